@@ -1,0 +1,44 @@
+use std::fmt::Display;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::FORMAT;
+
+pub(crate) type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("there is no store in {0}; `failstream run` or `failstream ingest` creates it")]
+    Missing(PathBuf),
+    #[error(
+        "{path} has store format {format}, and this failstream opens formats up to {FORMAT}; \
+         the store is untouched, and a newer failstream will open it"
+    )]
+    NewerFormat { path: PathBuf, format: u32 },
+    #[error(
+        "the store file {path} is damaged ({reason}); restore it from a backup, \
+         or ingest the logs into a new --store"
+    )]
+    Damaged { path: PathBuf, reason: String },
+    #[error("cannot use {path}")]
+    Io { path: PathBuf, source: io::Error },
+    #[error("cannot encode rows")]
+    Encode(#[from] serde_arrow::Error),
+}
+
+impl Error {
+    pub(crate) fn damaged<E: Display>(path: &Path) -> impl Fn(E) -> Self {
+        move |reason| Self::Damaged { path: path.to_owned(), reason: reason.to_string() }
+    }
+}
+
+/// Names the file that an operation failed on.
+pub(crate) trait At<T> {
+    fn at(self, path: &Path) -> Result<T>;
+}
+
+impl<T, E: Into<io::Error>> At<T> for std::result::Result<T, E> {
+    fn at(self, path: &Path) -> Result<T> {
+        self.map_err(|error| Error::Io { path: path.to_owned(), source: error.into() })
+    }
+}
