@@ -1,0 +1,152 @@
+//! Turns the paths that a user names into the sources to read.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File, Metadata};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+use std::{fmt, process};
+
+use walkdir::WalkDir;
+
+use crate::{Error, Exclusions, readers};
+
+/// Inside a folder, only these are opened. A file that the user names may be called anything.
+const LOG_EXTENSIONS: [&str; 5] = ["jsonl", "ndjson", "json", "log", "txt"];
+const COMPRESSED_EXTENSIONS: [&str; 2] = ["gz", "zst"];
+
+#[derive(Debug)]
+pub enum Source {
+    File {
+        path: PathBuf,
+        metadata: Metadata,
+    },
+    /// A named pipe, as `<(command)` gives.
+    Pipe(PathBuf),
+    Stdin,
+}
+
+#[derive(Debug, Default)]
+pub struct Discovery {
+    /// Each once, however many of the paths lead to it.
+    pub sources: Vec<Source>,
+    pub excluded: usize,
+    /// Files in a folder that were not opened, because of their name.
+    pub other_files: Vec<PathBuf>,
+    pub unreadable: Vec<(PathBuf, io::Error)>,
+}
+
+pub fn discover(paths: &[PathBuf], exclusions: &Exclusions) -> Result<Discovery, Error> {
+    let mut found = Discovery::default();
+    let mut files = BTreeMap::new();
+    for path in paths {
+        if path.as_os_str() == "-" {
+            if !found.sources.iter().any(|source| matches!(source, Source::Stdin)) {
+                found.sources.push(Source::Stdin);
+            }
+            continue;
+        }
+        let unreadable = |source| Error::Path { path: path.clone(), source };
+        let metadata = fs::metadata(path).map_err(unreadable)?;
+        if metadata.is_dir() {
+            walk(&fs::canonicalize(path).map_err(unreadable)?, &mut files, &mut found);
+        } else if metadata.is_file() {
+            files.insert(fs::canonicalize(path).map_err(unreadable)?, metadata);
+        } else {
+            found.sources.push(Source::Pipe(path.clone()));
+        }
+    }
+    for (path, metadata) in files {
+        if exclusions.excludes_path(&path) {
+            found.excluded += 1;
+        } else {
+            found.sources.push(Source::File { path, metadata });
+        }
+    }
+    Ok(found)
+}
+
+fn walk(folder: &Path, files: &mut BTreeMap<PathBuf, Metadata>, found: &mut Discovery) {
+    let entries = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
+    let wanted = |entry: &walkdir::DirEntry| {
+        entry.depth() == 0 || !(entry.file_name() == ".git" || readers::is_companion(entry.path()))
+    };
+    for entry in entries.filter_entry(wanted) {
+        match entry {
+            Ok(entry) if !entry.file_type().is_file() => {}
+            Ok(entry) if !has_log_name(entry.path()) => found.other_files.push(entry.into_path()),
+            Ok(entry) => match fs::canonicalize(entry.path()).and_then(|path| Ok((fs::metadata(&path)?, path))) {
+                Ok((metadata, path)) => drop(files.insert(path, metadata)),
+                Err(error) => found.unreadable.push((entry.into_path(), error)),
+            },
+            // The folder that a link cycle leads back to is already being read.
+            Err(error) if error.loop_ancestor().is_some() => {}
+            Err(error) => {
+                let path = error.path().unwrap_or(folder).to_owned();
+                found.unreadable.extend(error.into_io_error().map(|error| (path, error)));
+            }
+        }
+    }
+}
+
+/// Hidden files are left closed: beside logs, they hold logins.
+fn has_log_name(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let extension = name.rsplit('.').next().unwrap_or_default();
+    let is_compressed_log = COMPRESSED_EXTENSIONS.contains(&extension) && !name.contains(".tar.");
+    !name.starts_with('.') && (LOG_EXTENSIONS.contains(&extension) || is_compressed_log)
+}
+
+impl Source {
+    pub fn path(&self) -> Option<&Path> {
+        match self {
+            Self::File { path, .. } => Some(path),
+            Self::Pipe(_) | Self::Stdin => None,
+        }
+    }
+
+    pub fn bytes(&self) -> u64 {
+        match self {
+            Self::File { metadata, .. } => metadata.len(),
+            Self::Pipe(_) | Self::Stdin => 0,
+        }
+    }
+
+    pub(crate) fn open(&self) -> io::Result<Box<dyn Read>> {
+        Ok(match self {
+            Self::File { path, .. } | Self::Pipe(path) => Box::new(File::open(path)?),
+            Self::Stdin => Box::new(io::stdin()),
+        })
+    }
+
+    /// Changes whenever the content may have. Taken before the read, so growth during it shows.
+    pub(crate) fn fingerprint(&self) -> String {
+        let nanos = |time: SystemTime| time.duration_since(SystemTime::UNIX_EPOCH).map_or(0, |age| age.as_nanos());
+        let Self::File { metadata, .. } = self else {
+            return format!("{self} {} {}", process::id(), nanos(SystemTime::now()));
+        };
+        let modified = metadata.modified().map_or(0, nanos);
+        format!("{self} {} {modified} {:?}", metadata.len(), status_change(metadata))
+    }
+}
+
+/// Shows a rewrite that kept the size and put the modification time back.
+#[cfg(unix)]
+fn status_change(metadata: &Metadata) -> (i64, i64) {
+    use std::os::unix::fs::MetadataExt;
+    (metadata.ctime(), metadata.ctime_nsec())
+}
+
+#[cfg(not(unix))]
+fn status_change(_: &Metadata) -> (i64, i64) {
+    (0, 0)
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::File { path, .. } | Self::Pipe(path) => path.display().fmt(out),
+            Self::Stdin => out.write_str("<stdin>"),
+        }
+    }
+}

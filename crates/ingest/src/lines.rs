@@ -1,0 +1,155 @@
+//! The lines of a source, decompressed and decoded, one in memory at a time.
+
+use std::collections::VecDeque;
+use std::io::{self, BufRead, BufReader, Read};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+/// Real lines reach 15 MB.
+pub const MAX_LINE_BYTES: usize = 64 << 20;
+/// How far into a file a first record is looked for.
+const MAX_PEEKED_LINES: usize = 1000;
+const MAX_PEEKED_BYTES: usize = 32 << 20;
+const BUFFER_BYTES: usize = 128 << 10;
+
+#[derive(Debug, PartialEq)]
+pub struct Line {
+    pub number: i64,
+    /// None past [`MAX_LINE_BYTES`].
+    pub text: Option<String>,
+}
+
+/// Yields the lines that are not blank. LF, CRLF and CR all end one.
+pub struct Lines {
+    input: Box<dyn BufRead>,
+    count: i64,
+    after_cr: bool,
+    peeked: VecDeque<Line>,
+    failure: Option<io::Error>,
+}
+
+impl Lines {
+    pub fn new(mut input: Box<dyn Read>) -> io::Result<Self> {
+        let mut magic = Vec::new();
+        input.by_ref().take(4).read_to_end(&mut magic)?;
+        let whole = io::Cursor::new(magic.clone()).chain(input);
+        let bytes: Box<dyn Read> = match magic[..] {
+            [0x1f, 0x8b, ..] => Box::new(flate2::read::MultiGzDecoder::new(whole)),
+            // The second is a skippable frame, which pzstd starts with.
+            [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => Box::new(zstd::Decoder::new(whole)?),
+            _ => Box::new(whole),
+        };
+        let text = DecodeReaderBytesBuilder::new()
+            .encoding(Some(encoding_rs::UTF_8))
+            .bom_override(true)
+            .strip_bom(true)
+            .build_with_buffer(bytes, vec![0; BUFFER_BYTES])?;
+        Ok(Self {
+            input: Box::new(BufReader::with_capacity(BUFFER_BYTES, text)),
+            count: 0,
+            after_cr: false,
+            peeked: VecDeque::new(),
+            failure: None,
+        })
+    }
+
+    /// The first answer that `probe` gives on the opening lines, which remain to be read.
+    pub fn peek<T>(&mut self, probe: impl Fn(&str) -> Option<T>) -> Option<T> {
+        let mut bytes = 0;
+        while self.peeked.len() < MAX_PEEKED_LINES && bytes < MAX_PEEKED_BYTES {
+            let line = self.read()?;
+            bytes += line.text.as_ref().map_or(0, String::len);
+            let answer = line.text.as_deref().and_then(&probe);
+            self.peeked.push_back(line);
+            if answer.is_some() {
+                return answer;
+            }
+        }
+        None
+    }
+
+    pub fn next_line(&mut self) -> Option<Line> {
+        self.peeked.pop_front().or_else(|| self.read())
+    }
+
+    /// Whether peeking found nothing but blank lines.
+    pub fn is_empty(&self) -> bool {
+        self.peeked.is_empty()
+    }
+
+    pub fn count(&self) -> i64 {
+        self.count
+    }
+
+    /// The error that ended the lines early.
+    pub fn into_failure(self) -> Option<io::Error> {
+        self.failure
+    }
+
+    fn read(&mut self) -> Option<Line> {
+        while self.failure.is_none() {
+            match self.read_any() {
+                Ok(Some(line)) if line.text.as_ref().is_some_and(|text| text.trim().is_empty()) => {}
+                Ok(line) => return line,
+                Err(error) => self.failure = Some(error),
+            }
+        }
+        None
+    }
+
+    fn read_any(&mut self) -> io::Result<Option<Line>> {
+        let (mut bytes, mut length) = (Vec::new(), 0);
+        loop {
+            let buffer = self.input.fill_buf()?;
+            if buffer.is_empty() {
+                if length == 0 {
+                    return Ok(None);
+                }
+                break;
+            }
+            if std::mem::take(&mut self.after_cr) && buffer[0] == b'\n' {
+                self.input.consume(1);
+                continue;
+            }
+            let end = memchr::memchr2(b'\n', b'\r', buffer);
+            let taken = end.unwrap_or(buffer.len());
+            length += taken;
+            if length <= MAX_LINE_BYTES {
+                bytes.extend_from_slice(&buffer[..taken]);
+            }
+            self.after_cr = end.is_some_and(|end| buffer[end] == b'\r');
+            self.input.consume(taken + usize::from(end.is_some()));
+            if end.is_some() {
+                break;
+            }
+        }
+        self.count += 1;
+        let text = (length <= MAX_LINE_BYTES).then(|| String::from_utf8(bytes)).transpose();
+        Ok(Some(Line { number: self.count, text: text.map_err(io::Error::other)? }))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(input: impl Read + 'static) -> Vec<(i64, Option<String>)> {
+        let mut lines = Lines::new(Box::new(input)).unwrap();
+        std::iter::from_fn(|| lines.next_line()).map(|line| (line.number, line.text)).collect()
+    }
+
+    #[test]
+    fn every_line_end_and_marked_encoding_gives_the_same_lines() {
+        let utf16 = "\u{feff}a\r\n\r\né".encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let saved = ["a\n\né\n", "a\r\n\r\né", "a\r \ré\r", "\u{feff}a\n\t\né"].map(Vec::from);
+        for bytes in saved.into_iter().chain([utf16]) {
+            assert_eq!(read(io::Cursor::new(bytes)), [(1, Some("a".into())), (3, Some("é".into()))]);
+        }
+    }
+
+    #[test]
+    fn a_line_past_the_limit_is_marked_and_the_next_is_read() {
+        let long = io::repeat(b'x').take(MAX_LINE_BYTES as u64 + 1);
+        assert_eq!(read(long.chain(&b"\nnext"[..])), [(1, None), (2, Some("next".into()))]);
+    }
+}
