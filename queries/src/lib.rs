@@ -1,1 +1,110 @@
+//! The SQL that judges the stored facts, and the headers that describe it.
+//!
+//! Internal to failstream: the public interface is the command line and its SQL views.
 
+mod query;
+mod union;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+pub use query::{Query, Role, Threshold};
+pub use union::{Column, UNIONS, Union};
+
+#[derive(rust_embed::Embed)]
+#[folder = "."]
+#[include = "agents/*.sql"]
+#[include = "classifiers/*.sql"]
+#[include = "proposals/*.sql"]
+#[include = "views/*.sql"]
+struct BuiltIn;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot read {path}")]
+    Io { path: PathBuf, source: io::Error },
+    #[error("{file}: {problem}")]
+    Invalid { file: String, problem: String },
+    #[error("there is no threshold `{name}`; these exist: {known}")]
+    UnknownThreshold { name: String, known: String },
+    #[error("the threshold `{name}` must be {expected}, not {value}")]
+    ThresholdValue { name: String, expected: &'static str, value: f64 },
+}
+
+/// Every query, by id.
+#[derive(Debug, Clone)]
+pub struct Catalog {
+    queries: BTreeMap<String, Query>,
+}
+
+impl Catalog {
+    pub fn built_in() -> Result<Self, Error> {
+        let mut catalog = Self { queries: BTreeMap::new() };
+        for (file, content) in BuiltIn::iter().filter_map(|file| Some((file.clone(), BuiltIn::get(&file)?))) {
+            let role = match file.split('/').next() {
+                Some("agents") => Role::Agent,
+                Some("classifiers") => Role::Classifier,
+                Some("proposals") => Role::Proposal,
+                _ => Role::View,
+            };
+            catalog.add(Query::parse(&file, role, &String::from_utf8_lossy(&content.data))?)?;
+        }
+        Ok(catalog)
+    }
+
+    /// Adds each `.sql` file of a user's folder as a classifier.
+    pub fn add_classifiers(&mut self, folder: &Path) -> Result<(), Error> {
+        let unreadable = |path: &Path| {
+            let path = path.to_owned();
+            |source| Error::Io { path, source }
+        };
+        for entry in fs::read_dir(folder).map_err(unreadable(folder))? {
+            let path = entry.map_err(unreadable(folder))?.path();
+            if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("sql")) {
+                let text = fs::read_to_string(&path).map_err(unreadable(&path))?;
+                self.add(Query::parse(&path.to_string_lossy(), Role::Classifier, &text)?)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// `name` is a query's id and one of its thresholds, such as `loop.failing.min_repeats`.
+    pub fn set_threshold(&mut self, name: &str, value: f64) -> Result<(), Error> {
+        let threshold = name.rsplit_once('.').and_then(|(id, name)| {
+            self.queries.get_mut(id)?.thresholds.iter_mut().find(|threshold| threshold.name == name)
+        });
+        let Some(threshold) = threshold else {
+            let known: Vec<_> = self.thresholds().map(|(name, _)| name).collect();
+            return Err(Error::UnknownThreshold { name: name.to_owned(), known: known.join(", ") });
+        };
+        threshold.set(value).map_err(|expected| Error::ThresholdValue { name: name.to_owned(), expected, value })
+    }
+
+    pub fn threshold(&self, name: &str) -> Option<f64> {
+        self.thresholds().find(|(known, _)| known == name).map(|(_, threshold)| threshold.value)
+    }
+
+    pub fn thresholds(&self) -> impl Iterator<Item = (String, &Threshold)> {
+        self.queries.values().flat_map(|query| {
+            query.thresholds.iter().map(|threshold| (format!("{}.{}", query.id, threshold.name), threshold))
+        })
+    }
+
+    pub fn view(&self, name: &str) -> Option<&Query> {
+        self.queries.get(name).filter(|query| query.role == Role::View)
+    }
+
+    pub fn with_role(&self, role: Role) -> impl Iterator<Item = &Query> {
+        self.queries.values().filter(move |query| query.role == role)
+    }
+
+    fn add(&mut self, query: Query) -> Result<(), Error> {
+        if let Some(other) = self.queries.get(&query.id) {
+            let problem = format!("the id `{}` is taken by {}", query.id, other.file);
+            return Err(Error::Invalid { file: query.file, problem });
+        }
+        self.queries.insert(query.id.clone(), query);
+        Ok(())
+    }
+}

@@ -1,0 +1,48 @@
+//! The tables that the views start from: the store's, as `stored_<name>`, and the one-row `scope`.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use datafusion::arrow::array::{ArrayRef, RecordBatch, StringArray, TimestampMicrosecondArray};
+use datafusion::datasource::MemTable;
+use datafusion::datasource::file_format::parquet::{ParquetFormat, transform_schema_to_view};
+use datafusion::datasource::listing::{ListingOptions, ListingTable, ListingTableConfig, ListingTableUrl};
+use datafusion::error::DataFusionError;
+use datafusion::prelude::SessionContext;
+use failstream_store::Snapshot;
+
+use crate::{Error, Scope};
+
+pub fn register(context: &SessionContext, snapshot: &Snapshot, scope: &Scope) -> Result<(), Error> {
+    for (table, schema) in failstream_store::tables()? {
+        // String views let joins and sorts share text, where plain strings would copy it.
+        let schema = Arc::new(transform_schema_to_view(&schema));
+        let name = format!("stored_{table}");
+        let urls = snapshot.paths(table).iter().map(|path| url(path)).collect::<Result<Vec<_>, _>>()?;
+        if urls.is_empty() {
+            context.register_table(name, Arc::new(MemTable::try_new(schema, vec![Vec::new()])?))?;
+        } else {
+            let config = ListingTableConfig::new_with_multi_paths(urls)
+                .with_listing_options(ListingOptions::new(Arc::new(ParquetFormat::default())))
+                .with_schema(schema);
+            context.register_table(name, Arc::new(ListingTable::try_new(config)?))?;
+        }
+    }
+    let time = |time| Arc::new(TimestampMicrosecondArray::from(vec![time]).with_timezone("UTC")) as ArrayRef;
+    let text = |text: &Option<String>| Arc::new(StringArray::from(vec![text.clone()])) as ArrayRef;
+    let row = RecordBatch::try_from_iter_with_nullable([
+        ("since", time(scope.since), true),
+        ("until", time(scope.until), true),
+        ("project", text(&scope.project), true),
+        ("agent", text(&scope.agent), true),
+    ]);
+    context.register_batch("scope", row.map_err(DataFusionError::from)?)?;
+    Ok(())
+}
+
+/// As a URL, so that a `[` or `*` in a folder's name is not taken for a glob.
+fn url(path: &Path) -> Result<ListingTableUrl, Error> {
+    let url = url::Url::from_file_path(path)
+        .map_err(|()| Error::Sql(format!("{} is not an absolute path", path.display())))?;
+    Ok(ListingTableUrl::try_new(url, None)?)
+}

@@ -1,0 +1,86 @@
+-- purpose: What Claude Code's results mean. The client's messages start the text, and are matched
+--   only there: the same words further in are a command's own output. `denial_kind` is misnamed
+--   (`user-rejected` is also a headless refusal), so the permission decision is tested before it.
+WITH blocked_by_hook AS (
+  SELECT DISTINCT call_id FROM events WHERE kind = 'hook_block' AND details['hook_event'] = 'PreToolUse'
+), answered AS (
+  SELECT c.call_id, c.action, c.timeout_ms, c.in_background, r.is_error, r.exit_code,
+         CASE WHEN r.is_error THEN regexp_replace(concat(r.output_head, r.output_tail), '^\s*(<tool_use_error>)?(Error: )?', '')
+              ELSE left(r.output_head, 120) END AS text,
+         (CAST(r.ended_at AS BIGINT) - CAST(c.started_at AS BIGINT)) / 1000 AS duration_ms,
+         h.call_id IS NOT NULL AS is_hook_block,
+         r.details['decision'] AS decision, r.details['decision_source'] AS decision_source,
+         r.details['reason_type'] AS reason_type, r.details['reason_code'] AS reason_code,
+         r.details['denial_kind'] AS denial_kind, r.details['refused_by'] AS refused_by,
+         r.details['denied_by_person'] = 'true' AS denied_by_person,
+         r.details['timed_out_after_ms'] AS timed_out_after_ms,
+         r.details['backgrounded_by_user'] = 'true' AS backgrounded_by_user
+  FROM chosen_calls c
+  JOIN results r ON r.call_id = c.call_id
+  LEFT JOIN blocked_by_hook h ON h.call_id = c.call_id
+  WHERE c.agent = 'claude-code'
+), labelled AS (
+  SELECT call_id, text, CASE
+    WHEN NOT is_error THEN CASE
+      WHEN action = 'read' AND regexp_like(text, '^(<system-reminder>)?(File unchanged since|Wasted call)') THEN 'ok//unchanged'
+      WHEN action <> 'shell' OR in_background OR backgrounded_by_user THEN 'ok'
+      WHEN timed_out_after_ms IS NOT NULL THEN 'timeout/backgrounded'
+      WHEN regexp_like(text, '^Command did not complete within its \S+ timeout and was moved to the background') THEN 'timeout/backgrounded'
+      -- Before 2.1.217 the words are those for a command that asked for the background.
+      WHEN starts_with(text, 'Command running in background with ID:')
+           AND coalesce(duration_ms >= least(coalesce(timeout_ms, 120000), 600000) - 1000, true) THEN 'timeout/backgrounded'
+      ELSE 'ok' END
+
+    WHEN regexp_like(text, '^(Sibling tool call errored|Cancelled: parallel tool call )') THEN 'cancelled'
+    WHEN regexp_like(text, '^(Exit code \d+\n)?\[Request interrupted by user') THEN 'interrupted'
+    WHEN regexp_like(text, '^(Exit code \d+\n)?Command timed out after \d|^Ripgrep search timed out after') THEN 'timeout/killed'
+
+    WHEN denied_by_person OR (decision = 'reject' AND starts_with(decision_source, 'user_'))
+         OR regexp_like(text, '^(The user doesn''t want to (proceed with this tool use|take this action)|Permission for this tool use was denied\.)')
+      THEN CASE WHEN action = 'ask' THEN 'declined' ELSE 'denied/person' END
+    WHEN is_hook_block OR refused_by = 'hook' OR (decision = 'reject' AND decision_source = 'hook')
+         OR regexp_like(text, '^(PreToolUse:\S+ hook (blocking )?error|Hook PreToolUse:\S+ denied|\w+ operation blocked by hook)') THEN 'denied/hook'
+    WHEN denial_kind = 'automode-unavailable'
+         OR regexp_like(text, '^(Auto mode is unavailable|\S+ is temporarily unavailable, so auto mode cannot)') THEN 'denied/reviewer/unavailable'
+    WHEN starts_with(denial_kind, 'automode-') OR (decision = 'reject' AND reason_type = 'classifier')
+         OR starts_with(text, 'Permission for this action was denied by the Claude Code auto mode') THEN 'denied/reviewer'
+    WHEN (decision = 'reject' AND reason_type = 'mode')
+         OR regexp_like(text, '^Permission to use \S+ has been (auto-)?denied (because Claude Code is running )?in don') THEN 'denied/mode'
+    WHEN (decision = 'reject' AND reason_type = 'asyncAgent')
+         OR regexp_like(text, '^Permission to use \S+ has been auto-denied \(prompts unavailable') THEN 'denied/not_granted'
+    WHEN decision = 'reject' AND denial_kind = 'user-rejected' THEN
+      CASE WHEN starts_with(reason_code, 'rule:') THEN 'denied/not_granted/ask_rule' ELSE 'denied/not_granted' END
+    WHEN regexp_like(text, '^(Claude requested permissions to |This command requires approval|This Bash command contains multiple operations\. The following parts? requires? approval|[\w ]+ (in|to) ''[^\n]*'' (was blocked\. For security, Claude Code|needs approval\.))') THEN 'denied/not_granted'
+    WHEN regexp_like(text, '^No such tool available: \S+ \S+ is disabled for this session') THEN 'denied/rule/tool_removed'
+    WHEN decision = 'reject' OR denial_kind = 'permission-rule'
+         OR regexp_like(text, '^(Permission to (use|read|edit) (?s:.*) has been denied|File is in a directory that is denied by|Agent type ''[^'']*'' has been denied by permission rule)') THEN 'denied/rule'
+    WHEN starts_with(text, 'Blocked: sleep ') THEN 'denied/guard/sleep'
+    WHEN regexp_like(text, '^(This background session hasn''t isolated|This session is now isolated in)') THEN 'denied/guard/isolation'
+
+    WHEN exit_code IS NOT NULL THEN 'error/exit'
+    WHEN starts_with(text, 'String to replace not found') THEN 'error/edit_mismatch/not_found'
+    WHEN regexp_like(text, '^Found \d+ matches of the string to replace') THEN 'error/edit_mismatch/ambiguous'
+    WHEN starts_with(text, 'No changes to make') THEN 'error/edit_mismatch/no_change'
+    WHEN starts_with(text, 'File has not been read yet') THEN 'error/unread_file'
+    WHEN regexp_like(text, '^File has been (unexpectedly )?modified') THEN 'error/stale_file'
+    WHEN regexp_like(text, '^(File|Path|Directory) does not exist') THEN 'error/missing_path'
+    WHEN regexp_like(text, '^File content \([^)]*\) exceeds maximum allowed') THEN 'error/too_large'
+    WHEN starts_with(text, 'InputValidationError') THEN 'error/invalid_input'
+    WHEN starts_with(text, 'Unknown skill:') THEN 'error/unknown_name/skill'
+    WHEN regexp_like(text, '^Agent type ''[^'']*'' not found') THEN 'error/unknown_name/delegate'
+    WHEN starts_with(text, 'No such tool available') THEN 'error/unknown_name/tool'
+    WHEN regexp_like(text, '^(Tool permission request failed|Bash command permission check failed)') THEN 'error/other'
+    -- Clients before 2.0.37 give a failed command's output with no exit code.
+    WHEN action = 'shell' THEN 'error/exit'
+    ELSE 'error/other' END AS label
+  FROM answered
+)
+SELECT call_id, split_part(label, '/', 1) AS outcome,
+       nullif(split_part(label, '/', 2), '') AS cause,
+       nullif(split_part(label, '/', 3), '') AS subcause,
+       CASE WHEN label IN ('denied/person', 'declined') THEN btrim(coalesce(
+         regexp_match(text, '(?s)(?:the user said:|following reason for the rejection:)\s*(.*)')[1],
+         -- An SDK host answers in its own words alone.
+         CASE WHEN NOT regexp_like(text, '^(The user doesn''t want to |Permission for this tool use)') THEN text END))
+       END AS person_said
+FROM labelled

@@ -1,0 +1,20 @@
+-- id: recurring.mistake
+-- version: 1
+-- purpose: One mistake in several sessions of a project, with what worked next: an unknown flag,
+--   subcommand, script, program, path or skill, a file too large to read, a fault of the setup, or a
+--   command that one variant keeps curing. Its thresholds are those of `recurrences` and `corrections`.
+-- false alarms: Looking for a file that may or may not exist.
+WITH described AS (
+  SELECT mistake_id, fix,
+         concat(CASE kind WHEN 'zsh_glob' THEN 'An unquoted glob in an option'
+                          WHEN 'zsh_equals' THEN 'An unquoted word that starts with `=`'
+                          ELSE '`' || left(mistake, 80) || '`' END,
+                ' failed in ', sessions, ' sessions (', left(message, 80), ')',
+                '; `' || left(fix, 80) || '` worked instead') AS summary
+  FROM recurrences
+)
+SELECT d.mistake_id AS finding_key, d.summary, m.call_id, true AS is_waste
+FROM described d JOIN mistakes m ON m.mistake_id = d.mistake_id
+UNION ALL
+SELECT d.mistake_id, d.summary, c.next_call_id, false
+FROM described d JOIN corrections c ON c.mistake_id = d.mistake_id AND c.fix = d.fix

@@ -1,0 +1,15 @@
+-- purpose: Each call in scope once, without its input text.
+WITH ranked AS (
+  SELECT c.call_id, c.native_id, c.session_id, c.delegate_id, c.request_id, c.started_at, c.tool,
+         c.action, c.command, c.paths[1] AS path, c.subject, c.input_hash, c.timeout_ms,
+         c.in_background, c.cwd, c.permission_mode, c.client_version, c.reading_id, c.source_line,
+         c.ordinal, k.agent, k.project, k.source_path, k.thread_id, k.is_in_scope,
+         row_number() OVER (PARTITION BY c.call_id ORDER BY k.preference, c.ordinal) AS copy
+  FROM copies k
+  JOIN stored_calls c ON k.reading_id = c.reading_id AND k.session_id = c.session_id
+                     AND k.delegate_key = coalesce(c.delegate_id, '')
+)
+SELECT ranked.* EXCLUDE (copy, is_in_scope)
+FROM ranked CROSS JOIN scope
+WHERE copy = 1 AND is_in_scope
+  AND (since IS NULL OR started_at >= since) AND (until IS NULL OR started_at < until)

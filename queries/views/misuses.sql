@@ -1,0 +1,64 @@
+-- purpose: Shell calls whose output blames one of their own words: an unknown flag, subcommand,
+--   script or program. A pipe often hides these behind a success, so successes are read too; that
+--   the word must be in the command keeps a quoted message from counting.
+WITH outputs AS (
+  SELECT c.call_id, regexp_replace(concat(r.output_head, chr(10), r.output_tail), '\x1b\[[0-9;]*[A-Za-z]', '', 'g') AS output
+  FROM (SELECT call_id FROM call_facts WHERE action = 'shell' AND outcome IN ('ok', 'error')) c
+  JOIN results r ON r.call_id = c.call_id
+  WHERE regexp_like(concat(r.output_head, r.output_tail),
+                    '(?i)unknown |unrecogni|illegal |invalid |unexpected |no such (op|com)|not found|not defined|is not a |missing script|no rule to|no task|no module|failed to spawn|no matches found|does not (contain|exist)')
+), messages (kind, pattern) AS (
+  VALUES
+    ('flag', '(?:unknown|unrecogni[sz]ed|illegal|invalid|unexpected|no such) (?:shorthand )?(?:flag|option|switch|argument)s?:? (?:-- )?[''"`‘]?-{0,2}([a-z][\w-]*)'),
+    ('flag', 'flag provided but not defined: -{1,2}([\w-]+)'),
+    ('subcommand', '(?:unknown|unrecogni[sz]ed|no such|invalid) (?:sub)?(?:command|choice):? [''"`‘]?([a-z][\w:-]*)'),
+    ('subcommand', '''([\w-]+)'' is not a \w+ command'),
+    ('script', '(?:npm (?:ERR!|error) |\s*ERR_PNPM\w+\s+)?(?:missing script:|script not found|justfile does not contain recipe) [''"`]?([\w:.-]*\w)'),
+    ('script', '(?:error |\s*ERR_PNPM\w+\s+)?(?:command|task) "([\w:.-]+)" (?:not found|does not exist)'),
+    ('script', '\*\*\* no rule to make target [''`]([\w:.-]+)''\.'),
+    ('script', '(?:mise ERROR )?no task ([\w:.-]+) found'),
+    ('program', '([\w./+-]+): (?:command )?not found$'),
+    ('program', '(?:command not found: |failed to spawn: `)([\w./+-]+)'),
+    ('module', 'no module named ([\w.]+)$'),
+    ('zsh_glob', 'no matches found: (--?[\w-]+)='),
+    ('zsh_equals', '(=+) not found$')
+), blames AS (
+  -- A message starts its line, after at most the names of the programs that passed it on.
+  SELECT o.call_id, m.kind,
+         regexp_match(o.output, '(?im)^((?:[\w./() :-]{0,60}: ?)?' || m.pattern || '.*)') AS found,
+         regexp_match(o.output, '(?im)^\s*usage:\s+(\S+)')[1] AS usage_of
+  FROM outputs o CROSS JOIN messages m
+), words AS (
+  SELECT b.call_id, b.kind, b.found[1] AS message, b.found[2] AS word, b.usage_of,
+         p.part, p.family, p.line, p.words, split_part(p.line, ' ', 1) AS program
+  FROM blames b JOIN shell_parts p ON p.call_id = b.call_id
+  WHERE b.found IS NOT NULL
+), located AS (
+  SELECT *,
+         CASE WHEN kind = 'flag' AND strpos(replace(line, '=', ' ') || ' ', ' --' || word || ' ') > 0 THEN '--' || word
+              WHEN kind = 'flag' AND strpos(replace(line, '=', ' ') || ' ', ' -' || word || ' ') > 0 THEN '-' || word
+              WHEN kind = 'flag' AND length(word) = 1
+                   AND strpos(regexp_replace(line, '(^| )([^-]\S*|--\S*)', '', 'g'), word) > 0 THEN '-' || word
+              WHEN kind = 'program' AND (program = word OR strpos(message, 'spawn') > 0 AND array_has(words, word)) THEN word
+              WHEN kind IN ('subcommand', 'script') AND array_has(words[2:4], word) THEN word
+              WHEN kind = 'module' AND strpos(line || ' ', ' -m ' || word || ' ') > 0 THEN word
+              WHEN kind = 'zsh_glob' AND strpos(line, ' ' || word || '=') > 0 THEN word
+              WHEN kind = 'zsh_equals' AND array_has(words, '=' || word) THEN word
+         END AS culprit
+  FROM words
+), suspects AS (
+  SELECT call_id, kind, part, message, culprit, family, line,
+         CASE WHEN kind = 'flag' THEN family || ' ' || culprit
+              WHEN kind IN ('zsh_glob', 'zsh_equals') THEN kind
+              ELSE left(line, strpos(' ' || line || ' ', ' ' || culprit || ' ') + length(culprit) - 1) END AS mistake,
+         starts_with(message, program || ':') OR coalesce(usage_of = program, false) AS is_named
+  FROM located
+  WHERE culprit IS NOT NULL
+), likeliest AS (
+  SELECT * FROM suspects QUALIFY is_named = bool_or(is_named) OVER (PARTITION BY call_id, kind, culprit)
+)
+-- When two different commands of a call have the word, neither is blamed.
+SELECT call_id, kind, mistake, culprit, family, line, message
+FROM likeliest
+QUALIFY min(mistake) OVER (PARTITION BY call_id, kind, culprit) = max(mistake) OVER (PARTITION BY call_id, kind, culprit)
+    AND row_number() OVER (PARTITION BY call_id, mistake ORDER BY kind, part, message) = 1
