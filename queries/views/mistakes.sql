@@ -14,7 +14,7 @@ WITH failed_commands AS (
 ), keyed AS (
   SELECT call_id, kind, mistake, '' AS signature, message, culprit, family, line FROM misuses
   UNION ALL
-  SELECT call_id, CASE WHEN setup_fault IS NULL THEN 'command' ELSE 'setup' END, family,
+  SELECT call_id, CASE WHEN setup_fault IS NULL THEN 'command' ELSE 'setup' END, family AS mistake,
          coalesce(setup_fault, left(regexp_replace(error_line, '\S*/\S*|[0-9]+', '#', 'g'), 100)),
          coalesce(setup_fault, error_line), NULL, family, line
   FROM failed_commands
@@ -24,14 +24,14 @@ WITH failed_commands AS (
   UNION ALL
   SELECT call_id,
          CASE WHEN cause = 'unknown_name' THEN action ELSE cause END, target, '',
-         split_part(error, chr(10), 1), NULL, NULL, NULL
+         split_part(error, chr(10), 1), NULL AS culprit, NULL AS family, NULL AS line
   FROM call_facts
   WHERE outcome = 'error' AND target IS NOT NULL
     AND ((cause IN ('missing_path', 'too_large') AND action = 'read')
          OR (cause = 'unknown_name' AND action IN ('skill', 'delegate') AND subcause <> 'tool'))
   UNION ALL
   SELECT call_id, 'tool', tool, left(regexp_replace(error, '\s+', ' ', 'g'), 160),
-         regexp_replace(error, '\s+', ' ', 'g'), NULL, NULL, NULL
+         regexp_replace(error, '\s+', ' ', 'g'), NULL AS culprit, NULL AS family, NULL AS line
   FROM call_facts
   WHERE outcome = 'error' AND action <> 'shell' AND (cause = 'invalid_input' OR subcause = 'tool')
 )

@@ -1,0 +1,77 @@
+//! What every command shares: the store, the configuration and the output format.
+
+use std::path::{Component, Path, PathBuf};
+
+use anyhow::{Context, Result};
+use etcetera::BaseStrategy;
+use failstream_engine::{Engine, Scope};
+use failstream_report::{Format, Listing};
+use failstream_store::Store;
+use serde::Serialize;
+
+use crate::cli::{Filters, Globals};
+use crate::config::Config;
+use crate::terminal;
+
+pub struct App {
+    pub config: Config,
+    pub format: Format,
+    store: Option<PathBuf>,
+}
+
+impl App {
+    pub fn new(globals: Globals) -> Result<Self> {
+        let config = Config::load(globals.config.as_deref())?;
+        Ok(Self { config, format: globals.format.into(), store: globals.store })
+    }
+
+    pub fn store_dir(&self) -> Result<PathBuf> {
+        let usual = || Some(etcetera::choose_base_strategy().ok()?.data_dir().join("failstream"));
+        self.store.clone().or_else(usual).context("there is no home folder to keep the store in; pass --store")
+    }
+
+    pub fn store(&self) -> Result<Store> {
+        Ok(Store::open(&self.store_dir()?)?)
+    }
+
+    pub fn engine(&self, store: &Store, scope: &Scope) -> Result<Engine> {
+        Ok(Engine::open(&store.snapshot()?, self.config.catalog()?, scope)?)
+    }
+
+    pub fn print_list(&self, listing: &Listing) -> Result<()> {
+        terminal::print(&listing.render(self.format, terminal::width())?)
+    }
+
+    /// One result: `text` for a person, the whole object in JSON, or its `columns` as a CSV row.
+    pub fn print_object(&self, object: &impl Serialize, columns: &[&str], text: impl FnOnce() -> String) -> Result<()> {
+        match self.format {
+            Format::Table => terminal::print(&text()),
+            Format::Json => terminal::print(&failstream_report::json(object)?),
+            Format::Csv => self.print_list(&Listing::of(columns, &[object])?),
+        }
+    }
+}
+
+impl Filters {
+    pub fn scope(&self) -> Result<Scope> {
+        if let (Some(since), Some(until)) = (self.since, self.until) {
+            anyhow::ensure!(since < until, "--since must be earlier than --until");
+        }
+        Ok(Scope {
+            since: self.since,
+            until: self.until,
+            project: self.project.as_deref().map(project_name).transpose()?,
+            agent: self.agent.as_ref().map(|agent| agent.trim().to_lowercase().replace([' ', '_'], "-")),
+        })
+    }
+}
+
+/// A project as the views name it. Only `.` and `..` are resolved: other names may be of another machine.
+pub fn project_name(typed: &str) -> Result<String> {
+    if let Some(Component::CurDir | Component::ParentDir) = Path::new(typed).components().next() {
+        let path = Path::new(typed).canonicalize().with_context(|| format!("cannot find the project {typed}"))?;
+        return Ok(path.to_string_lossy().into_owned());
+    }
+    let trimmed = typed.trim_end_matches(['/', '\\']);
+    Ok(if trimmed.is_empty() { typed } else { trimmed }.to_owned())
+}
