@@ -31,11 +31,7 @@ pub struct SimpleCommand {
 /// or nests more than 32 substitutions.
 pub fn split(line: &str) -> Option<Vec<SimpleCommand>> {
     let tree = syntax::parse(line)?;
-    let mut splitter = Splitter {
-        line,
-        commands: Vec::new(),
-        scopes: vec![Scope::default()],
-    };
+    let mut splitter = Splitter { line, commands: Vec::new(), scopes: vec![Scope::default()] };
     let mut stack = vec![(tree.root_node(), "", 0)];
     while let Some((node, parent, mut scope)) = stack.pop() {
         if matches!(node.kind(), "command_substitution" | "process_substitution") {
@@ -44,20 +40,12 @@ pub fn split(line: &str) -> Option<Vec<SimpleCommand>> {
                 return None;
             }
             scope = splitter.scopes.len();
-            splitter.scopes.push(Scope {
-                depth,
-                ..Scope::default()
-            });
+            splitter.scopes.push(Scope { depth, ..Scope::default() });
         }
         splitter.visit(node, parent, scope);
         if node.child_count() > 0 {
             let kind = node.kind();
-            stack.extend(
-                children(node)
-                    .into_iter()
-                    .rev()
-                    .map(|child| (child, kind, scope)),
-            );
+            stack.extend(children(node).into_iter().rev().map(|child| (child, kind, scope)));
         }
     }
     Some(splitter.commands)
@@ -88,9 +76,7 @@ impl Splitter<'_> {
             "test_command" => self.start(scope, &[], &syntax::test_words(node)),
             "variable_assignments" => self.start(scope, &assignments_in(node), &[]),
             "variable_assignment" if !owns_assignments(parent) => self.start(scope, &[node], &[]),
-            "redirected_statement" if node.child_by_field_name("body").is_none() => {
-                self.start(scope, &[], &[])
-            }
+            "redirected_statement" if node.child_by_field_name("body").is_none() => self.start(scope, &[], &[]),
             // The grammar hangs a redirection on a whole list or pipeline; the shell, on its last command.
             "file_redirect" => {
                 let redirect = Redirect::new(node, self.line);
@@ -98,8 +84,7 @@ impl Splitter<'_> {
                 self.extend_last(scope, &redirect.arguments, output);
             }
             "heredoc_redirect" => self.extend_last(scope, &field(node, "argument"), None),
-            _ if parent.ends_with("_expression") || matches!(parent, "case_item" | "expansion") => {
-            }
+            _ if parent.ends_with("_expression") || matches!(parent, "case_item" | "expansion") => {}
             "&&" => self.scopes[scope].operator = Some("&&"),
             "||" => self.scopes[scope].operator = Some("||"),
             "|" | "|&" => self.scopes[scope].operator = Some("|"),
@@ -113,10 +98,7 @@ impl Splitter<'_> {
         let operator = scope.operator.take().unwrap_or(";");
         let previous = scope.last_command.replace(self.commands.len());
         self.commands.push(SimpleCommand {
-            assignments: assignments
-                .iter()
-                .map(|&node| word(node, self.line))
-                .collect(),
+            assignments: assignments.iter().map(|&node| word(node, self.line)).collect(),
             words: words.iter().map(|&node| word(node, self.line)).collect(),
             joined_by: previous.map(|_| operator),
             nested: scope.depth > 0,
@@ -129,15 +111,9 @@ impl Splitter<'_> {
             return;
         };
         let command = &mut self.commands[last];
-        command
-            .words
-            .extend(words.iter().map(|&node| word(node, self.line)));
-        let file = output
-            .filter(|node| node.kind() != "process_substitution")
-            .map(|node| word(node, self.line));
-        command
-            .writes_to
-            .extend(file.filter(|file| file != "/dev/null"));
+        command.words.extend(words.iter().map(|&node| word(node, self.line)));
+        let file = output.filter(|node| node.kind() != "process_substitution").map(|node| word(node, self.line));
+        command.writes_to.extend(file.filter(|file| file != "/dev/null"));
     }
 }
 
@@ -148,10 +124,7 @@ fn assignments_in(node: Node) -> Vec<Node> {
 }
 
 fn owns_assignments(kind: &str) -> bool {
-    matches!(
-        kind,
-        "command" | "declaration_command" | "variable_assignments" | "c_style_for_statement"
-    )
+    matches!(kind, "command" | "declaration_command" | "variable_assignments" | "c_style_for_statement")
 }
 
 #[cfg(test)]
@@ -167,11 +140,7 @@ mod tests {
                 if command.nested { "^" } else { "" },
                 command.assignments.join(","),
                 command.words.join(","),
-                command
-                    .writes_to
-                    .iter()
-                    .map(|file| format!(">{file}"))
-                    .collect::<String>()
+                command.writes_to.iter().map(|file| format!(">{file}")).collect::<String>()
             )
         };
         split(line).expect(line).into_iter().map(describe).collect()
@@ -181,9 +150,7 @@ mod tests {
     fn operators_join_commands() {
         assert_eq!(
             outline("a && b || c | d; e\nf & g |& h"),
-            [
-                "[a]", "&&[b]", "||[c]", "|[d]", ";[e]", ";[f]", "&[g]", "|[h]"
-            ]
+            ["[a]", "&&[b]", "||[c]", "|[d]", ";[e]", ";[f]", "&[g]", "|[h]"]
         );
     }
 
@@ -197,31 +164,16 @@ mod tests {
 
     #[test]
     fn redirections_belong_to_the_last_command() {
-        assert_eq!(
-            outline("a && b x > out y 2>&1 <in"),
-            ["[a]", "&&[b,x,y]>out"]
-        );
-        assert_eq!(
-            outline("a 2>/dev/null | b &>> 'l g' >&2"),
-            ["[a]", "|[b]>l g"]
-        );
+        assert_eq!(outline("a && b x > out y 2>&1 <in"), ["[a]", "&&[b,x,y]>out"]);
+        assert_eq!(outline("a 2>/dev/null | b &>> 'l g' >&2"), ["[a]", "|[b]>l g"]);
         assert_eq!(outline("a; > empty"), ["[a]", ";[]>empty"]);
-        assert_eq!(
-            outline(">first a $(b) >second"),
-            ["[a,$(b)]>first>second", "^[b]"]
-        );
+        assert_eq!(outline(">first a $(b) >second"), ["[a,$(b)]>first>second", "^[b]"]);
     }
 
     #[test]
     fn commands_follow_a_here_document() {
-        assert_eq!(
-            outline("cat <<'E' | wc -l\nrm x\nE\nls"),
-            ["[cat]", "|[wc,-l]", ";[ls]"]
-        );
-        assert_eq!(
-            outline("cat <<E > f && ls\n$(id)\nE"),
-            ["[cat]>f", "&&[ls]", "^[id]"]
-        );
+        assert_eq!(outline("cat <<'E' | wc -l\nrm x\nE\nls"), ["[cat]", "|[wc,-l]", ";[ls]"]);
+        assert_eq!(outline("cat <<E > f && ls\n$(id)\nE"), ["[cat]>f", "&&[ls]", "^[id]"]);
         assert_eq!(outline("python3 <<E - x\nprint(1)\nE"), ["[python3,-,x]"]);
     }
 
@@ -233,15 +185,7 @@ mod tests {
         );
         assert_eq!(
             outline("X=$(a | b); export Y=1; diff <(c) `d`"),
-            [
-                "X=$(a | b)[]",
-                "^[a]",
-                "|^[b]",
-                ";[export,Y=1]",
-                ";[diff,<(c),`d`]",
-                "^[c]",
-                "^[d]"
-            ]
+            ["X=$(a | b)[]", "^[a]", "|^[b]", ";[export,Y=1]", ";[diff,<(c),`d`]", "^[c]", "^[d]"]
         );
     }
 
@@ -249,19 +193,13 @@ mod tests {
     fn broken_and_oversized_lines_are_refused() {
         assert_eq!(split("echo 'open"), None);
         assert_eq!(split(&"a ".repeat(60_000)), None);
-        assert_eq!(
-            split(&format!("{}a{}", "a $(".repeat(5_000), ")".repeat(5_000))),
-            None
-        );
+        assert_eq!(split(&format!("{}a{}", "a $(".repeat(5_000), ")".repeat(5_000))), None);
         assert_eq!(split(""), Some(Vec::new()));
     }
 
     #[test]
     fn depth_does_not_overflow_the_stack() {
-        assert_eq!(
-            outline(&format!("{}a{}", "( ".repeat(20_000), " )".repeat(20_000))),
-            ["[a]"]
-        );
+        assert_eq!(outline(&format!("{}a{}", "( ".repeat(20_000), " )".repeat(20_000))), ["[a]"]);
         assert_eq!(outline(&format!("{}a", "a&&".repeat(20_000))).len(), 20_001);
     }
 }

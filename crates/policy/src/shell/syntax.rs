@@ -13,9 +13,7 @@ thread_local! {
 
 fn bash_parser() -> Option<Parser> {
     let mut parser = Parser::new();
-    parser
-        .set_language(&tree_sitter_bash::LANGUAGE.into())
-        .ok()?;
+    parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
     Some(parser)
 }
 
@@ -26,10 +24,7 @@ pub(crate) fn parse(line: &str) -> Option<Tree> {
     }
     // The grammar's scanner passes code points to `isdigit`, which is undefined beyond one byte.
     // The shell gives such characters no meaning, so a filler of the same length parses alike.
-    let ascii: Vec<u8> = line
-        .bytes()
-        .map(|byte| if byte.is_ascii() { byte } else { b'%' })
-        .collect();
+    let ascii: Vec<u8> = line.bytes().map(|byte| if byte.is_ascii() { byte } else { b'%' }).collect();
     let tree = PARSER.with_borrow_mut(|parser| parser.as_mut()?.parse(&ascii, None))?;
     (!tree.root_node().has_error()).then_some(tree)
 }
@@ -43,8 +38,7 @@ pub(crate) fn children(node: Node) -> Vec<Node> {
 }
 
 pub(crate) fn field<'tree>(node: Node<'tree>, name: &str) -> Vec<Node<'tree>> {
-    node.children_by_field_name(name, &mut node.walk())
-        .collect()
+    node.children_by_field_name(name, &mut node.walk()).collect()
 }
 
 /// A word without its quotes. One that holds an expansion keeps its source text.
@@ -69,11 +63,7 @@ pub(crate) fn unquote(source: &str) -> Option<String> {
                 next => value.extend(['\\'].into_iter().chain(next)),
             },
             (_, '`') => return None,
-            (_, '$')
-                if chars
-                    .peek()
-                    .is_some_and(|&next| starts_expansion(next, quote.is_some())) =>
-            {
+            (_, '$') if chars.peek().is_some_and(|&next| starts_expansion(next, quote.is_some())) => {
                 return None;
             }
             (None, '<' | '>') if chars.peek() == Some(&'(') => return None,
@@ -114,27 +104,13 @@ pub(crate) struct Redirect<'tree> {
 
 impl<'tree> Redirect<'tree> {
     pub fn new(node: Node<'tree>, line: &'tree str) -> Self {
-        let operator = children(node)
-            .into_iter()
-            .find(|child| !child.is_named())
-            .map_or("", |child| text(child, line));
+        let operator = children(node).into_iter().find(|child| !child.is_named()).map_or("", |child| text(child, line));
         let mut words = field(node, "destination").into_iter();
-        let target = if operator.ends_with('-') {
-            None
-        } else {
-            words.next()
-        };
+        let target = if operator.ends_with('-') { None } else { words.next() };
         let is_descriptor = |target: &Node| {
-            operator.ends_with('&')
-                && text(*target, line)
-                    .bytes()
-                    .all(|byte| byte.is_ascii_digit() || byte == b'-')
+            operator.ends_with('&') && text(*target, line).bytes().all(|byte| byte.is_ascii_digit() || byte == b'-')
         };
-        Self {
-            operator,
-            file: target.filter(|target| !is_descriptor(target)),
-            arguments: words.collect(),
-        }
+        Self { operator, file: target.filter(|target| !is_descriptor(target)), arguments: words.collect() }
     }
 
     pub fn is_output(&self) -> bool {

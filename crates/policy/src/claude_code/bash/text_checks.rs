@@ -1,0 +1,35 @@
+//! Text that makes the client ask wherever it stands in a line, even in quotes or a here-document.
+
+use std::sync::LazyLock;
+
+use regex::RegexSet;
+
+use super::word::unquoted_chars;
+
+const MAX_CHARS: usize = 10_000;
+
+const CHECKS: [(&str, &str); 4] = [
+    (
+        r"[\x00-\x08\x0B-\x1F\x7F\u{A0}\u{1680}\u{2000}-\u{200B}\u{2028}\u{2029}\u{202F}\u{205F}\u{3000}\u{FEFF}]",
+        "an invisible character",
+    ),
+    (r"\\[ \t]|[^ \t\\]\\\n", "a backslash before a space or a line break"),
+    (r"(?:^|[ \t\n;&|])=[A-Za-z_]|~\[|<[0-9]*-[0-9]*>", "text that zsh would expand"),
+    (r"/proc/.*/environ", "a process's environment"),
+];
+
+static PATTERNS: LazyLock<RegexSet> =
+    LazyLock::new(|| RegexSet::new(CHECKS.map(|(pattern, _)| pattern)).expect("the patterns are constant"));
+
+pub(super) fn unchecked_text(line: &str) -> Option<&'static str> {
+    if line.encode_utf16().count() > MAX_CHARS {
+        return Some("a command of more than 10,000 characters");
+    }
+    if let Some(index) = PATTERNS.matches(line).iter().next() {
+        return Some(CHECKS[index].1);
+    }
+    let quote_comes_first = |rest: &str| rest.chars().find(|c| "}'\"".contains(*c)).is_some_and(|c| c != '}');
+    unquoted_chars(line)
+        .any(|(at, c)| c == '{' && quote_comes_first(&line[at..]))
+        .then_some("a quote after an opening brace")
+}

@@ -1,0 +1,220 @@
+//! Judges one call: deny rules, then ask rules, then allow rules, then the mode.
+
+use super::call::Action;
+use super::command_pattern::matches_stars;
+use super::path_pattern::Anchors;
+use super::policy::Entry;
+use super::rule::{Rule, Target, matches_domain, matches_name};
+use super::{Call, Cause, Decision, Gap, Mode, Policy, Verdict, paths};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Access {
+    Read,
+    Write,
+}
+
+/// Collects the rules that match a call, and the gaps that they leave.
+pub(super) struct Judge<'a> {
+    pub policy: &'a Policy,
+    pub mode: Mode,
+    pub cwd: &'a str,
+    pub matched: Vec<&'a Entry>,
+    pub gaps: Vec<Gap>,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(policy: &'a Policy, call: &'a Call, mode: Mode) -> Self {
+        let cwd = call.cwd.as_deref().unwrap_or(&policy.project);
+        let mut judge = Self { policy, mode, cwd, matched: Vec::new(), gaps: Vec::new() };
+        judge.examine(call);
+        judge
+    }
+
+    fn examine(&mut self, call: &Call) {
+        self.restrict(&call.tool, |rule| rule.names(&call.tool) && matches_call(rule, call));
+        let granted = self.grant(|rule| rule.names(&call.tool) && matches_call(rule, call))
+            || self.mode == Mode::BypassPermissions;
+        let unchecked = |shape| Gap::new(&call.tool, Cause::Unchecked(shape));
+        match &call.action {
+            Action::Run(line) => self.examine_line(line, granted),
+            Action::Read(path) => self.examine_file(path, Access::Read, granted),
+            Action::Write(path) => self.examine_file(path, Access::Write, granted),
+            Action::Question => self.gaps.push(unchecked("a question to the person")),
+            Action::Unreadable if !granted || self.has_restrictions() => {
+                self.gaps.push(unchecked("an input that cannot be read"))
+            }
+            Action::Free | Action::Delegate { .. } | Action::Unreadable => {}
+            _ if granted => {}
+            Action::Fetch { host } => self.gaps.push(Gap::new(host, Cause::NoRule)),
+            Action::Skill { name } => self.gaps.push(Gap::new(name, Cause::NoRule)),
+            Action::Other => self.gaps.push(Gap::new(&call.tool, Cause::NoRule)),
+        }
+    }
+
+    fn examine_file(&mut self, path: &str, access: Access, granted: bool) {
+        for path in self.spellings(path, self.cwd) {
+            self.deny_path(&path, access);
+            let tool = if access == Access::Read { "Read" } else { "Edit" };
+            if let Some(entry) = self.path_rule(Decision::Ask, tool, &path) {
+                self.matched.push(entry);
+                self.gaps.push(Gap::new(&path, Cause::AskRule));
+            }
+            if access == Access::Write {
+                self.guard_write(&path);
+            }
+            if !granted {
+                self.require_path(&path, access, self.mode == Mode::AcceptEdits);
+            }
+        }
+    }
+
+    pub fn verdict(mut self) -> Verdict {
+        let first = |list| self.matched.iter().copied().find(|entry| entry.rule.list == list);
+        let (decision, entry, reason) = if let Some(entry) = first(Decision::Deny) {
+            self.gaps.clear();
+            (Decision::Deny, Some(entry), "a deny rule covers it".to_owned())
+        } else if self.gaps.is_empty() {
+            let entry = first(Decision::Allow);
+            let reason = match (entry, self.mode) {
+                (Some(_), _) => "allow rules cover all that needs one",
+                (None, Mode::AcceptEdits | Mode::BypassPermissions) => "it needs no rule in this mode",
+                (None, _) => "it needs no rule",
+            };
+            (Decision::Allow, entry, reason.to_owned())
+        } else {
+            self.gaps.dedup();
+            let reason = self.gaps.iter().take(8).map(Gap::to_string).collect::<Vec<_>>().join("; ");
+            match self.mode {
+                Mode::DontAsk => {
+                    (Decision::Deny, first(Decision::Ask), format!("the mode dontAsk refuses what would ask: {reason}"))
+                }
+                _ => (Decision::Ask, first(Decision::Ask), reason),
+            }
+        };
+        Verdict {
+            decision,
+            rule: entry.map(|entry| entry.rule.text.clone()),
+            file: entry.and_then(|entry| entry.file.clone()),
+            reason,
+            uncovered: self.gaps,
+        }
+    }
+
+    pub fn rules(&self, list: Decision) -> impl Iterator<Item = &'a Entry> + use<'a> {
+        self.policy.entries.iter().map(|entry| &**entry).filter(move |entry| entry.rule.list == list)
+    }
+
+    pub fn has_restrictions(&self) -> bool {
+        self.policy.entries.iter().any(|entry| entry.rule.list != Decision::Allow)
+    }
+
+    /// Records the deny and ask rules that match `part`.
+    pub fn restrict(&mut self, part: &str, matches: impl Fn(&Rule) -> bool) {
+        for entry in self.rules(Decision::Deny).chain(self.rules(Decision::Ask)) {
+            if matches(&entry.rule) {
+                self.matched.push(entry);
+                self.gaps.push(Gap::new(part, Cause::AskRule));
+            }
+        }
+    }
+
+    /// Records the allow rules that match, and tells whether there was one.
+    pub fn grant(&mut self, matches: impl Fn(&Rule) -> bool) -> bool {
+        let before = self.matched.len();
+        for entry in self.rules(Decision::Allow).filter(|entry| matches(&entry.rule)) {
+            // The mode `auto` sets broad rules aside.
+            if self.mode != Mode::Auto || !entry.rule.allows_any_program() {
+                self.matched.push(entry);
+            }
+        }
+        self.matched.len() > before
+    }
+
+    /// The absolute path and, if it leads through a link, the real one. Both must pass.
+    pub fn spellings(&self, path: &str, base: &str) -> Vec<String> {
+        let policy = self.policy;
+        let path = paths::expand(path, base, &policy.home);
+        let real = (policy.resolve_link)(&path).map(|real| {
+            // The project may itself be reached through a link.
+            let inside = policy.real_project.as_ref().and_then(|project| paths::below(&real, project));
+            inside.map_or_else(|| real.clone(), |rest| paths::absolute(rest, &policy.project))
+        });
+        real.filter(|real| *real != path).into_iter().chain([path]).collect()
+    }
+
+    /// A `Read` deny also stops writing.
+    pub fn deny_path(&mut self, path: &str, access: Access) {
+        self.matched.extend(self.path_rule(Decision::Deny, "Read", path));
+        if access == Access::Write {
+            self.matched.extend(self.path_rule(Decision::Deny, "Edit", path));
+        }
+    }
+
+    /// The checks on writing that no allow rule lifts.
+    pub fn guard_write(&mut self, path: &str) {
+        match self.mode {
+            Mode::BypassPermissions => {}
+            Mode::Plan => self.gaps.push(Gap::new(path, Cause::Unchecked("a write in plan mode"))),
+            _ if paths::is_protected(path) => self.gaps.push(Gap::new(path, Cause::ProtectedPath)),
+            _ => {}
+        }
+    }
+
+    /// Leaves a gap unless a rule or the working folders cover the path. An `Edit` allow also reads.
+    pub fn require_path(&mut self, path: &str, access: Access, may_write_inside: bool) {
+        if (access == Access::Read || may_write_inside) && self.is_in_working_folder(path) {
+            return;
+        }
+        let edit = self.path_rule(Decision::Allow, "Edit", path);
+        let (entry, cause) = match access {
+            Access::Read => (self.path_rule(Decision::Allow, "Read", path).or(edit), Cause::ReadOutside),
+            Access::Write => (edit, Cause::Write),
+        };
+        match entry {
+            Some(entry) => self.matched.push(entry),
+            None => self.gaps.push(Gap::new(path, cause)),
+        }
+    }
+
+    fn is_in_working_folder(&self, path: &str) -> bool {
+        let mut folders = self.policy.additional_folders.iter().chain([&self.policy.project]);
+        // The client never stays outside its working folders, so a call that ran elsewhere
+        // belongs to a session started elsewhere, such as in another worktree.
+        if folders.clone().any(|folder| paths::is_within(self.cwd, folder)) {
+            folders.any(|folder| paths::is_within(path, folder))
+        } else {
+            paths::is_within(path, self.cwd)
+                || self.policy.additional_folders.iter().any(|folder| paths::is_within(path, folder))
+        }
+    }
+
+    pub fn path_rule(&self, list: Decision, tool: &str, path: &str) -> Option<&'a Entry> {
+        let mut found: Vec<&Entry> = Vec::new();
+        for entry in self.rules(list).filter(|entry| entry.rule.tool == tool) {
+            let Target::Path(pattern) = &entry.rule.target else { continue };
+            let anchors = Anchors { home: &self.policy.home, settings: &entry.anchor, cwd: self.cwd };
+            match (pattern.matches(path, &anchors), pattern.negated) {
+                (false, _) => {}
+                (true, false) => found.push(entry),
+                // One file's exception does not lift another file's restriction.
+                (true, true) => found.retain(|earlier| list != Decision::Allow && earlier.file != entry.file),
+            }
+        }
+        found.first().copied()
+    }
+}
+
+/// Whether a rule that names the call's tool matches the call as a whole.
+fn matches_call(rule: &Rule, call: &Call) -> bool {
+    match (&rule.target, &call.action) {
+        (Target::WholeTool, _) => true,
+        (Target::Parameter { name, value }, _) => {
+            call.parameters.iter().any(|(field, text)| field == name && matches_stars(value, text))
+        }
+        (Target::Domain(pattern), Action::Fetch { host }) => matches_domain(pattern, host),
+        (Target::Name(pattern), Action::Delegate { kind: name } | Action::Skill { name }) => {
+            matches_name(pattern, name)
+        }
+        _ => false,
+    }
+}

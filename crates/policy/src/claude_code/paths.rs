@@ -1,0 +1,97 @@
+//! Paths as text. A log may come from another machine, so only [`real_path`] looks at the disk.
+
+use std::path::Path;
+
+use crate::words::{base_name, listed};
+
+/// Stands for the home folder when nothing tells where it is.
+const UNKNOWN_HOME: &str = "/~";
+
+const PROTECTED_FOLDERS: &str = ".claude .git .vscode .idea .husky .cargo .devcontainer .yarn .mvn";
+const PROTECTED_FILES: &str = "
+    .mcp.json .claude.json .gitconfig .gitmodules .ripgreprc .bashrc .bash_profile .bash_login
+    .bash_aliases .bash_logout .zshrc .zprofile .zshenv .zlogin .zlogout .profile .envrc .npmrc
+    .yarnrc .yarnrc.yml .pnp.cjs .pnp.loader.mjs .pnpmfile.cjs bunfig.toml .bunfig.toml .bazelrc
+    .bazelversion .bazeliskrc .pre-commit-config.yaml lefthook.yml lefthook.yaml .lefthook.yml
+    .lefthook.yaml gradle-wrapper.properties maven-wrapper.properties .devcontainer.json
+    pyrightconfig.json";
+
+/// `path` made absolute against `base`, without `.` and `..`. `C:\a` becomes `/c/a`.
+pub(super) fn absolute(path: &str, base: &str) -> String {
+    let joined = match path.as_bytes() {
+        [drive, b':', b'\\' | b'/', ..] if drive.is_ascii_alphabetic() => {
+            format!("/{}{}", drive.to_ascii_lowercase() as char, path[2..].replace('\\', "/"))
+        }
+        [b'/', ..] | [b'\\', b'\\', ..] => path.to_owned(),
+        _ => format!("{base}/{path}"),
+    };
+    let mut segments = Vec::new();
+    for segment in joined.split('/') {
+        match segment {
+            "" | "." => {}
+            ".." => drop(segments.pop()),
+            _ => segments.push(segment),
+        }
+    }
+    format!("/{}", segments.join("/"))
+}
+
+/// As [`absolute`], with a leading `~` read as `home`.
+pub(super) fn expand(path: &str, base: &str, home: &str) -> String {
+    match path.strip_prefix('~') {
+        Some(rest) if rest.is_empty() || rest.starts_with('/') => absolute(&format!(".{rest}"), home),
+        _ => absolute(path, base),
+    }
+}
+
+/// The part of `path` under `folder`; empty for the folder itself.
+pub(super) fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
+    let rest = path.strip_prefix(folder.trim_end_matches('/'))?;
+    if rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
+}
+
+pub(super) fn is_within(path: &str, folder: &str) -> bool {
+    below(path, folder).is_some()
+}
+
+pub(super) fn parent(path: &str) -> &str {
+    match path.rfind('/') {
+        Some(0) | None => "/",
+        Some(slash) => &path[..slash],
+    }
+}
+
+/// The home folder that a path lies in, going by the usual layouts.
+pub(super) fn home_of(path: &str) -> String {
+    let segments: Vec<&str> = path.split('/').skip(1).take(3).collect();
+    match segments[..] {
+        ["root", ..] => "/root".to_owned(),
+        [top @ ("home" | "Users"), user, ..] => format!("/{top}/{user}"),
+        [drive, "Users", user] if drive.len() == 1 => format!("/{drive}/Users/{user}"),
+        _ => UNKNOWN_HOME.to_owned(),
+    }
+}
+
+/// Whether the client asks before writing here, whatever the allow rules say.
+pub(super) fn is_protected(path: &str) -> bool {
+    let path = path.to_lowercase().replace("/.claude/worktrees/", "/");
+    path.split('/').any(|segment| listed(PROTECTED_FOLDERS, segment))
+        || listed(PROTECTED_FILES, base_name(&path))
+        || path.contains("/.config/git/")
+}
+
+/// Where a path leads on this machine once links are followed. The file itself need not exist.
+pub(super) fn real_path(path: &str) -> Option<String> {
+    let mut path = path.to_owned();
+    // Writing to a dangling link creates its target, so such links are followed too.
+    for _ in 0..16 {
+        let existing = Path::new(&path).ancestors().find(|part| part.symlink_metadata().is_ok())?;
+        let rest = below(&path, existing.to_str()?)?;
+        if let Ok(real) = existing.canonicalize() {
+            return Some(absolute(rest, real.to_str()?));
+        }
+        let target = absolute(existing.read_link().ok()?.to_str()?, parent(existing.to_str()?));
+        path = absolute(rest, &target);
+    }
+    None
+}

@@ -1,0 +1,129 @@
+//! The pooled rules of one project.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::judge::Judge;
+use super::rule::Rule;
+use super::{Call, Decision, Locations, Mode, RuleError, Scope, SettingsFile, Verdict, paths};
+
+/// Gives the real path behind an absolute one, if it can tell.
+pub type LinkResolver = fn(&str) -> Option<String>;
+
+/// The rules in force in one project. Cheap to clone.
+#[derive(Debug, Clone)]
+pub struct Policy {
+    pub(super) project: String,
+    pub(super) home: String,
+    pub(super) additional_folders: Vec<String>,
+    pub(super) entries: Vec<Arc<Entry>>,
+    pub(super) resolve_link: LinkResolver,
+    pub(super) real_project: Option<String>,
+    files: Arc<[SettingsFile]>,
+}
+
+/// A rule in force, and where it comes from.
+#[derive(Debug)]
+pub(super) struct Entry {
+    pub rule: Rule,
+    pub file: Option<PathBuf>,
+    pub scope: Scope,
+    /// What a path pattern's single leading `/` stands for.
+    pub anchor: String,
+}
+
+impl Policy {
+    /// Reads and pools the settings files. Links are followed if the project is on this machine.
+    pub fn load(locations: &Locations) -> Self {
+        let policy = Self::from_files(&locations.project, locations.home.as_deref(), locations.read_settings());
+        if cfg!(unix) && locations.project.is_dir() { policy.following_links(paths::real_path) } else { policy }
+    }
+
+    /// Pools the given files, without looking at the disk.
+    pub fn from_files(project: &Path, home: Option<&Path>, mut files: Vec<SettingsFile>) -> Self {
+        let as_text = |path: &Path| paths::absolute(&path.to_string_lossy(), "/");
+        let project = as_text(project);
+        let home = home.map_or_else(|| paths::home_of(&project), as_text);
+        files.sort_by_key(|file| file.scope);
+        let mut policy = Self {
+            project,
+            home,
+            additional_folders: Vec::new(),
+            entries: Vec::new(),
+            resolve_link: |_| None,
+            real_project: None,
+            files: files.into(),
+        };
+        for file in Arc::clone(&policy.files).iter() {
+            let anchor = match file.scope {
+                Scope::User | Scope::CommandLine => paths::parent(&as_text(&file.path)).to_owned(),
+                _ => policy.project.clone(),
+            };
+            policy.pool(file, &anchor);
+        }
+        policy
+    }
+
+    fn pool(&mut self, file: &SettingsFile, anchor: &str) {
+        let grants = !file.untrusted && !self.ignores_allow_rules_in(file.scope);
+        for list in Decision::ALL.into_iter().filter(|&list| grants || list != Decision::Allow) {
+            let rules = file.rules(list).filter_map(|text| Rule::parse(text, list).ok());
+            self.entries.extend(rules.map(|rule| {
+                Arc::new(Entry { rule, file: Some(file.path.clone()), scope: file.scope, anchor: anchor.to_owned() })
+            }));
+        }
+        if !file.untrusted {
+            let folders = file.additional_directories().map(|folder| paths::expand(folder, &self.project, &self.home));
+            self.additional_folders.extend(folders);
+        }
+    }
+
+    #[must_use]
+    pub fn following_links(mut self, resolve_link: LinkResolver) -> Self {
+        self.real_project = resolve_link(&self.project);
+        self.resolve_link = resolve_link;
+        self
+    }
+
+    /// A copy with more rules in one list, as if they stood in the local file.
+    pub fn with_rules(
+        &self,
+        list: Decision,
+        rules: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<Self, RuleError> {
+        let mut policy = self.clone();
+        for text in rules {
+            let rule = Rule::parse(text.as_ref(), list)?;
+            if list != Decision::Allow || !self.ignores_allow_rules_in(Scope::Local) {
+                policy.entries.push(Arc::new(Entry {
+                    rule,
+                    file: None,
+                    scope: Scope::Local,
+                    anchor: self.project.clone(),
+                }));
+            }
+        }
+        Ok(policy)
+    }
+
+    /// What the client does with a call. When that cannot be told, the answer is to ask.
+    pub fn decide(&self, call: &Call, mode: Mode) -> Verdict {
+        Judge::new(self, call, mode).verdict()
+    }
+
+    /// The mode that a session starts in.
+    pub fn default_mode(&self) -> Mode {
+        let bypass_disabled = self.files.iter().any(SettingsFile::disables_bypass);
+        let mode = self.files.iter().find_map(SettingsFile::default_mode);
+        mode.filter(|&mode| !(bypass_disabled && mode == Mode::BypassPermissions)).unwrap_or_default()
+    }
+
+    /// The settings files, highest precedence first, those that the client ignores included.
+    pub fn files(&self) -> &[SettingsFile] {
+        &self.files
+    }
+
+    pub(super) fn ignores_allow_rules_in(&self, scope: Scope) -> bool {
+        scope != Scope::Managed && self.files.iter().any(SettingsFile::voids_other_allow_rules)
+    }
+}

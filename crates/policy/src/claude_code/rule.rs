@@ -1,0 +1,174 @@
+//! One permission rule: `Tool` or `Tool(specifier)`.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::command_pattern::{CommandPattern, matches_stars};
+use super::path_pattern::PathPattern;
+use crate::words::listed;
+
+/// Input fields that a deny or ask rule can name, as in `Bash(run_in_background:true)`.
+const PARAMETERS: &str =
+    "run_in_background timeout dangerouslyDisableSandbox description model isolation subagent_type";
+
+/// What happens to a call; also the list that a rule stands in.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Decision {
+    Allow,
+    Ask,
+    Deny,
+}
+
+impl Decision {
+    pub(super) const ALL: [Self; 3] = [Self::Allow, Self::Ask, Self::Deny];
+
+    /// The key of the list in a settings file.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Allow => "allow",
+            Self::Ask => "ask",
+            Self::Deny => "deny",
+        }
+    }
+}
+
+impl fmt::Display for Decision {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(self.as_str())
+    }
+}
+
+/// A rule that the client would drop, or that can match no call.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("the rule {rule:?} has no effect: {reason}")]
+pub struct RuleError {
+    pub rule: String,
+    pub reason: &'static str,
+}
+
+#[derive(Debug, Clone)]
+pub(super) struct Rule {
+    pub text: String,
+    pub list: Decision,
+    pub tool: String,
+    pub target: Target,
+}
+
+#[derive(Debug, Clone)]
+pub(super) enum Target {
+    WholeTool,
+    Command(CommandPattern),
+    Path(PathPattern),
+    Domain(String),
+    Parameter {
+        name: String,
+        value: String,
+    },
+    /// A skill or a delegate type.
+    Name(String),
+}
+
+impl Rule {
+    pub fn parse(text: &str, list: Decision) -> Result<Self, RuleError> {
+        let error = |reason| RuleError { rule: text.to_owned(), reason };
+        let (tool, specifier) = match text.split_once('(') {
+            Some((tool, rest)) => (tool, Some(rest.strip_suffix(')').ok_or(error("its parenthesis is not closed"))?)),
+            None => (text, None),
+        };
+        check_tool_name(tool, list).map_err(error)?;
+        let target = match specifier {
+            None => Target::WholeTool,
+            Some(specifier) => parse_target(tool, specifier, list).map_err(error)?,
+        };
+        Ok(Self { text: text.to_owned(), list, tool: current_name(tool).to_owned(), target })
+    }
+
+    /// Whether, as an allow rule, it leaves open which program will run.
+    pub fn allows_any_program(&self) -> bool {
+        match &self.target {
+            Target::WholeTool => listed("Bash PowerShell", &self.tool),
+            Target::Command(pattern) => pattern.reaches_any_program(),
+            _ => false,
+        }
+    }
+
+    /// Whether the rule's tool name, which may be a server or hold a star, stands for `tool`.
+    pub fn names(&self, tool: &str) -> bool {
+        if self.tool.contains('*') {
+            return matches_stars(&self.tool, tool);
+        }
+        let is_server = self.tool.strip_prefix("mcp__").is_some_and(|name| !name.contains("__"));
+        tool.strip_prefix(&self.tool).is_some_and(|rest| rest.is_empty() || (is_server && rest.starts_with("__")))
+    }
+}
+
+/// Whether `text` is a rule that can have an effect in `list`.
+pub fn check_rule(text: &str, list: Decision) -> Result<(), RuleError> {
+    Rule::parse(text, list).map(drop)
+}
+
+/// The tool `Task` was renamed; the client takes both names.
+pub(super) fn current_name(tool: &str) -> &str {
+    if tool == "Task" { "Agent" } else { tool }
+}
+
+fn check_tool_name(tool: &str, list: Decision) -> Result<(), &'static str> {
+    let server = tool.strip_prefix("mcp__").and_then(|name| name.split_once("__")).map(|(server, _)| server);
+    if tool.is_empty() || !tool.chars().all(|c| c.is_ascii_alphanumeric() || "_-*.".contains(c)) {
+        Err("it does not start with a tool's name")
+    } else if tool.starts_with(|c: char| c.is_ascii_lowercase()) && !tool.starts_with("mcp__") {
+        Err("tool names start with a capital letter")
+    } else if list == Decision::Allow && server.unwrap_or(tool).contains('*') {
+        Err("an allow rule must name its tool or server")
+    } else {
+        Ok(())
+    }
+}
+
+fn parse_target(tool: &str, specifier: &str, list: Decision) -> Result<Target, &'static str> {
+    let restricts = list != Decision::Allow;
+    let specifier = specifier.replace("\\(", "(").replace("\\)", ")").replace("\\\\", "\\");
+    let is_mcp = tool.starts_with("mcp__");
+    if let Some((name, value)) = specifier.split_once(':')
+        && restricts
+        && (is_mcp || listed(PARAMETERS, name))
+        // `Bash(timeout:*)` is the program `timeout`.
+        && !(tool == "Bash" && value == "*")
+    {
+        return Ok(Target::Parameter { name: name.to_owned(), value: value.to_owned() });
+    }
+    match tool {
+        _ if specifier.is_empty() => Err("its parentheses are empty"),
+        _ if is_mcp && !(restricts && specifier == "*") => Err("an MCP rule takes no parentheses"),
+        "Read" | "Edit" if specifier != "*" => {
+            PathPattern::parse(&specifier, restricts).map(Target::Path).ok_or("its path pattern is malformed")
+        }
+        _ if specifier == "*" => Ok(Target::WholeTool),
+        "Bash" => Ok(Target::Command(CommandPattern::parse(&specifier))),
+        "Write" | "MultiEdit" | "NotebookEdit" => Err("only Edit(path) rules govern writing"),
+        "Glob" | "Grep" | "LS" => Err("only Read(path) rules govern reading"),
+        "WebFetch" => specifier
+            .strip_prefix("domain:")
+            .map(|host| Target::Domain(host.to_lowercase()))
+            .ok_or("a WebFetch rule needs `domain:`"),
+        _ => Ok(Target::Name(specifier)),
+    }
+}
+
+/// `*.h` is every subdomain of `h`; any other star stays within one label.
+pub(super) fn matches_domain(pattern: &str, host: &str) -> bool {
+    let any_depth = pattern == "*" || pattern.starts_with("*.");
+    let (wanted, found) = (pattern.split('.').count(), host.split('.').count());
+    (found == wanted || (any_depth && found > wanted))
+        && pattern.rsplit('.').zip(host.rsplit('.')).all(|(pattern, label)| matches_stars(pattern, label))
+}
+
+/// `Skill(deploy *)` has no word boundary: it also matches `deploy-docs`.
+pub(super) fn matches_name(pattern: &str, name: &str) -> bool {
+    match pattern.strip_suffix(" *").or(pattern.strip_suffix(":*")) {
+        Some(prefix) => name.starts_with(prefix),
+        None => pattern == name,
+    }
+}

@@ -1,0 +1,69 @@
+//! What the matcher answers.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::Decision;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Verdict {
+    pub decision: Decision,
+    /// The rule that decided; the first, when several allow the parts of one command.
+    pub rule: Option<String>,
+    /// The file that holds `rule`. `None` for a rule added in memory.
+    pub file: Option<PathBuf>,
+    pub reason: String,
+    /// What makes the client ask. Also filled when the mode `dontAsk` refuses instead of asking.
+    pub uncovered: Vec<Gap>,
+}
+
+/// One part of a call that is not covered.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Gap {
+    /// A simple command, a path, a host or a tool.
+    pub part: String,
+    #[serde(flatten)]
+    pub cause: Cause,
+    /// Which simple command of the line has no rule.
+    #[serde(skip)]
+    pub(super) command: Option<usize>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(tag = "cause", content = "detail", rename_all = "snake_case")]
+pub enum Cause {
+    NoRule,
+    AskRule,
+    ReadOutside,
+    Write,
+    ProtectedPath,
+    /// The client asks about this shape whichever programs are allowed, or its answer cannot be told.
+    Unchecked(&'static str),
+}
+
+impl Gap {
+    pub(super) fn new(part: impl Into<String>, cause: Cause) -> Self {
+        Self { part: part.into(), cause, command: None }
+    }
+}
+
+impl fmt::Display for Gap {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        const MAX_CHARS: usize = 120;
+        let printable = self.part.chars().map(|c| if c.is_control() { ' ' } else { c });
+        let mut part: String = printable.take(MAX_CHARS).collect();
+        if self.part.chars().nth(MAX_CHARS).is_some() {
+            part.push('…');
+        }
+        match self.cause {
+            Cause::NoRule => write!(formatter, "no rule allows `{part}`"),
+            Cause::AskRule => write!(formatter, "an ask rule covers `{part}`"),
+            Cause::ReadOutside => write!(formatter, "`{part}` is outside the working folders"),
+            Cause::Write => write!(formatter, "no rule allows writing `{part}`"),
+            Cause::ProtectedPath => write!(formatter, "`{part}` is a protected path"),
+            Cause::Unchecked(shape) => write!(formatter, "no rule settles {shape}: `{part}`"),
+        }
+    }
+}

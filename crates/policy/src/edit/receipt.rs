@@ -1,0 +1,125 @@
+//! What an edit did, and how to take it back.
+
+use serde::{Deserialize, Serialize};
+
+use super::{EditError, block, settings};
+use crate::claude_code::Decision;
+
+/// The record of one [`apply`](super::apply). Of the old file it holds only the span that changed.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Receipt {
+    created_file: bool,
+    /// Tells whether the file is still as the edit left it.
+    fingerprint: String,
+    /// The new text's bytes from `start` to `end` stand where `replaced` stood.
+    start: usize,
+    end: usize,
+    replaced: String,
+    steps: Vec<Step>,
+}
+
+/// A change that took effect, in terms that survive later edits to the file.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "step", rename_all = "snake_case")]
+pub(super) enum Step {
+    /// `created` counts the enclosing lists and objects that had to be made.
+    AddedRule {
+        list: Decision,
+        rule: String,
+        created: usize,
+    },
+    RemovedRule {
+        list: Decision,
+        rule: String,
+        positions: Vec<usize>,
+        kept: usize,
+    },
+    /// `previous` is JSON.
+    SetEnv {
+        name: String,
+        value: String,
+        previous: Option<String>,
+        created: usize,
+    },
+    /// `owns_file` says that the file held nothing but the block.
+    AddedLine {
+        line: String,
+        owns_file: bool,
+    },
+    RemovedLine {
+        line: String,
+        imports: Vec<String>,
+    },
+}
+
+impl Receipt {
+    pub(super) fn new(old: Option<&str>, new: &str, steps: Vec<Step>) -> Self {
+        let before = old.unwrap_or_default();
+        let start = shared_bytes(before.chars(), new.chars());
+        let tail = shared_bytes(before[start..].chars().rev(), new[start..].chars().rev());
+        Self {
+            created_file: old.is_none(),
+            fingerprint: fingerprint(new),
+            start,
+            end: new.len() - tail,
+            replaced: before[start..before.len() - tail].to_owned(),
+            steps,
+        }
+    }
+
+    /// Whether the file already was as the changes would make it.
+    pub fn is_empty(&self) -> bool {
+        self.steps.is_empty()
+    }
+
+    /// The text without this edit; `None` when the file should not exist.
+    ///
+    /// A file that was not touched since gets its exact bytes back. In any other, only this edit is
+    /// taken back, and only as far as it still stands: a value that was changed since is kept.
+    pub fn undo(&self, current: Option<&str>) -> Result<Option<String>, EditError> {
+        let Some(current) = current else { return Ok(None) };
+        if self.is_empty() {
+            return Ok(Some(current.to_owned()));
+        }
+        if fingerprint(current) == self.fingerprint
+            && let (Some(head), Some(tail)) = (current.get(..self.start), current.get(self.end..))
+        {
+            return Ok((!self.created_file).then(|| [head, &self.replaced, tail].concat()));
+        }
+        let mut text = current.to_owned();
+        for step in self.steps.iter().rev() {
+            step.revert(&mut text)?;
+        }
+        let owns_file = self.steps.iter().any(|step| matches!(step, Step::AddedLine { owns_file: true, .. }));
+        let is_spent = (self.created_file || owns_file) && text != current && matches!(text.trim(), "" | "{}");
+        Ok((!is_spent).then_some(text))
+    }
+}
+
+impl Step {
+    fn revert(&self, text: &mut String) -> Result<(), EditError> {
+        match self {
+            Self::AddedRule { list, rule, created } => settings::withdraw_rule(text, *list, rule, *created),
+            Self::RemovedRule { list, rule, positions, kept } => {
+                settings::restore_rule(text, *list, rule, positions, *kept)
+            }
+            Self::SetEnv { name, value, previous, created } => {
+                settings::restore_env(text, name, value, previous.as_deref(), *created)
+            }
+            Self::AddedLine { line, .. } => block::remove_line(text, line).map(drop),
+            Self::RemovedLine { line, imports } => block::insert_line(text, line, imports).map(drop),
+        }
+    }
+}
+
+fn shared_bytes(a: impl Iterator<Item = char>, b: impl Iterator<Item = char>) -> usize {
+    a.zip(b).take_while(|(a, b)| a == b).map(|(c, _)| c.len_utf8()).sum()
+}
+
+/// FNV-1a, because the standard hasher may change between releases and receipts outlive them.
+fn fingerprint(text: &str) -> String {
+    let hash = text
+        .bytes()
+        .fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
+    format!("{}-{hash:016x}", text.len())
+}

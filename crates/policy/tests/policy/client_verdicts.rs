@@ -1,0 +1,83 @@
+//! The matcher against verdicts recorded from the real client.
+
+use std::fs;
+use std::path::Path;
+
+use failstream_policy::claude_code::{Call, Locations, Policy, Scope};
+use serde_json::{Value, json};
+
+use crate::support::write;
+
+/// The links in the project that the client ran in.
+fn resolve_link(path: &str) -> Option<String> {
+    match path {
+        "/project/link-out" => Some("/srv/shared/data.txt".to_owned()),
+        "/project/link-env" => Some("/project/.env".to_owned()),
+        _ => None,
+    }
+}
+
+/// Writes the case's files to a scratch folder, reads them back, and pools them for `/project`.
+fn policy_of(case: &Value) -> Policy {
+    let scratch = tempfile::tempdir().unwrap();
+    let (project, home) = (scratch.path().join("project"), scratch.path().join("home/user"));
+    let locations = Locations {
+        project: project.clone(),
+        home: Some(home.clone()),
+        managed_dir: Some(scratch.path().join("managed")),
+        ..Locations::default()
+    };
+    // Also keeps the search for a repository inside the scratch folder.
+    write(&project.join(".git/index"), if case["git"] == "tracked" { ".claude/settings.local.json" } else { "" });
+    let trust = json!({ "projects": { project.to_str().unwrap(): { "hasTrustDialogAccepted": case["trusted"] } } });
+    write(&home.join(".claude.json"), &trust.to_string());
+    let others =
+        case["other_settings"].as_object().into_iter().flatten().map(|(scope, content)| (scope.as_str(), content));
+    for (scope, content) in others.chain([(case["scope"].as_str().unwrap(), &case["settings"])]) {
+        let scope = match scope {
+            "managed" => Scope::Managed,
+            "local" => Scope::Local,
+            "project" => Scope::Project,
+            _ => Scope::User,
+        };
+        let text = content.as_str().map_or_else(|| content.to_string(), str::to_owned);
+        write(&locations.settings_path(scope).unwrap(), &text);
+    }
+    let mut files = locations.read_settings();
+    for file in &mut files {
+        file.path = Path::new("/").join(file.path.strip_prefix(scratch.path()).unwrap());
+    }
+    Policy::from_files(Path::new("/project"), Some(Path::new("/home/user")), files).following_links(resolve_link)
+}
+
+/// Prints each disagreement, fails on a wrong `allow`, and gives the share of cases that agree.
+fn agreement(table: &str) -> f64 {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/fixtures/rules").join(table);
+    let cases: Vec<Value> =
+        fs::read_to_string(path).unwrap().lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let mut agreed = 0;
+    let mut wrongly_allowed = Vec::new();
+    for case in &cases {
+        let policy = policy_of(case);
+        let call = Call::new(case["tool"].as_str().unwrap(), &case["input"], case["cwd"].as_str());
+        let verdict = policy.decide(&call, policy.default_mode());
+        let (ours, theirs) =
+            (verdict.decision.as_str(), case["decision"].as_str().unwrap().trim_end_matches("_by_mode"));
+        if ours == theirs {
+            agreed += 1;
+            continue;
+        }
+        println!("{}: the client says {theirs}, we say {ours} ({}) for {}", case["id"], verdict.reason, case["input"]);
+        if ours == "allow" {
+            wrongly_allowed.push(&case["id"]);
+        }
+    }
+    println!("{table}: {agreed} of {} agree", cases.len());
+    assert!(wrongly_allowed.is_empty(), "allowed against the client: {wrongly_allowed:?}");
+    f64::from(agreed) / cases.len() as f64
+}
+
+#[test]
+fn agrees_with_the_client_and_never_allows_more() {
+    assert!(agreement("claude-code-decisions.jsonl") >= 0.97);
+}
