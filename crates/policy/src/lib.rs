@@ -7,3 +7,5 @@ pub mod edit;
 mod programs;
 pub mod shell;
 mod words;
+
+pub use programs::Hazard;

@@ -14,13 +14,16 @@
 //! # Ok::<(), failstream_policy::claude_code::RuleError>(())
 //! ```
 
+mod audit;
 mod bash;
 mod call;
+mod close;
 mod command_pattern;
 mod instructions;
 mod judge;
 mod locations;
 mod mode;
+mod open;
 mod path_pattern;
 mod paths;
 mod policy;
@@ -28,10 +31,13 @@ mod rule;
 mod settings;
 mod verdict;
 
+pub use audit::{AuditItem, AuditKind};
 pub use call::Call;
+pub use close::Boundary;
 pub use instructions::{INSTRUCTION_TOKEN_BUDGET, InstructionFile, LoadedFile, estimate_tokens};
 pub use locations::Locations;
 pub use mode::{Mode, UnknownMode};
+pub use open::{Choice, Obstacle, Opening, Prompt, Uncured};
 pub use policy::{LinkResolver, Policy};
 pub use rule::{Decision, RuleError, check_rule};
 pub(crate) use settings::validate as validate_settings;

@@ -27,7 +27,6 @@ pub struct Policy {
 pub(super) struct Entry {
     pub rule: Rule,
     pub file: Option<PathBuf>,
-    pub scope: Scope,
     /// What a path pattern's single leading `/` stands for.
     pub anchor: String,
 }
@@ -68,9 +67,9 @@ impl Policy {
         let grants = !file.untrusted && !self.ignores_allow_rules_in(file.scope);
         for list in Decision::ALL.into_iter().filter(|&list| grants || list != Decision::Allow) {
             let rules = file.rules(list).filter_map(|text| Rule::parse(text, list).ok());
-            self.entries.extend(rules.map(|rule| {
-                Arc::new(Entry { rule, file: Some(file.path.clone()), scope: file.scope, anchor: anchor.to_owned() })
-            }));
+            self.entries.extend(
+                rules.map(|rule| Arc::new(Entry { rule, file: Some(file.path.clone()), anchor: anchor.to_owned() })),
+            );
         }
         if !file.untrusted {
             let folders = file.additional_directories().map(|folder| paths::expand(folder, &self.project, &self.home));
@@ -95,12 +94,7 @@ impl Policy {
         for text in rules {
             let rule = Rule::parse(text.as_ref(), list)?;
             if list != Decision::Allow || !self.ignores_allow_rules_in(Scope::Local) {
-                policy.entries.push(Arc::new(Entry {
-                    rule,
-                    file: None,
-                    scope: Scope::Local,
-                    anchor: self.project.clone(),
-                }));
+                policy.entries.push(Arc::new(Entry { rule, file: None, anchor: self.project.clone() }));
             }
         }
         Ok(policy)

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::command_pattern::{CommandPattern, matches_stars};
 use super::path_pattern::PathPattern;
+use crate::programs::is_plain_word;
 use crate::words::listed;
 
 /// Input fields that a deny or ask rule can name, as in `Bash(run_in_background:true)`.
@@ -85,6 +86,27 @@ impl Rule {
         Ok(Self { text: text.to_owned(), list, tool: current_name(tool).to_owned(), target })
     }
 
+    pub fn command(&self) -> Option<&CommandPattern> {
+        match &self.target {
+            Target::Command(pattern) => Some(pattern),
+            _ => None,
+        }
+    }
+
+    /// What stands between the parentheses.
+    pub fn specifier(&self) -> &str {
+        self.text.split_once('(').and_then(|(_, rest)| rest.strip_suffix(')')).unwrap_or_default()
+    }
+
+    pub fn is_about_paths(&self) -> bool {
+        matches!(self.target, Target::Path(_))
+    }
+
+    /// Whether it is a path pattern written with `!`.
+    pub fn is_exception(&self) -> bool {
+        matches!(&self.target, Target::Path(pattern) if pattern.negated)
+    }
+
     /// Whether, as an allow rule, it leaves open which program will run.
     pub fn allows_any_program(&self) -> bool {
         match &self.target {
@@ -107,6 +129,13 @@ impl Rule {
 /// Whether `text` is a rule that can have an effect in `list`.
 pub fn check_rule(text: &str, list: Decision) -> Result<(), RuleError> {
     Rule::parse(text, list).map(drop)
+}
+
+/// Whether the name of a tool, skill, delegate type or host stands for only itself in a rule.
+pub(super) fn is_plain_name(name: &str) -> bool {
+    is_plain_word(name)
+        && name.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && !name.contains(['/', '=', '@', ',', '+'])
 }
 
 /// The tool `Task` was renamed; the client takes both names.

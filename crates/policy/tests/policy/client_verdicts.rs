@@ -81,3 +81,8 @@ fn agreement(table: &str) -> f64 {
 fn agrees_with_the_client_and_never_allows_more() {
     assert!(agreement("claude-code-decisions.jsonl") >= 0.97);
 }
+
+#[test]
+fn agrees_on_further_cases() {
+    assert!(agreement("claude-code-further.jsonl") >= 0.97);
+}

@@ -1,4 +1,10 @@
 //! Tests of the public interface, in one executable.
 
+mod audit;
 mod client_verdicts;
+mod close;
+mod edit;
+mod files;
+mod matcher;
+mod open;
 mod support;

@@ -4,19 +4,12 @@ use super::word::Word;
 use super::{Line, Part};
 use crate::claude_code::command_pattern::CommandPattern;
 use crate::claude_code::judge::{Access, Judge};
-use crate::claude_code::rule::{Rule, Target};
+use crate::claude_code::rule::Rule;
 use crate::claude_code::{Cause, Decision, Gap, Mode, paths};
 use crate::words::{base_name, listed};
 
-fn pattern(rule: &Rule) -> Option<&CommandPattern> {
-    match &rule.target {
-        Target::Command(pattern) => Some(pattern),
-        _ => None,
-    }
-}
-
 fn spells_out(rule: &Rule, line: &Line) -> bool {
-    matches!(pattern(rule), Some(CommandPattern::Exact(text)) if *text == line.text)
+    matches!(rule.command(), Some(CommandPattern::Exact(text)) if *text == line.text)
 }
 
 impl Judge<'_> {
@@ -36,7 +29,7 @@ impl Judge<'_> {
         }
         self.check_folder_changes(line);
         for (index, part) in line.parts.iter().enumerate() {
-            let by_rule = self.grant(|rule| pattern(rule).is_some_and(|pattern| part.is_granted_by(pattern)));
+            let by_rule = self.grant(|rule| rule.command().is_some_and(|pattern| part.is_granted_by(pattern)));
             let by_mode = self.mode == Mode::AcceptEdits && part.edits_files;
             if !(by_rule || by_mode || spelled_out || part.read_only) {
                 self.gaps.push(Gap { command: Some(index), ..Gap::new(&part.text, Cause::NoRule) });
@@ -60,7 +53,7 @@ impl Judge<'_> {
             self.unchecked(&line.text, "a command that cannot be checked against deny rules");
         }
         for part in &line.parts {
-            self.restrict(&part.text, |rule| pattern(rule).is_some_and(|pattern| part.is_restricted_by(pattern)));
+            self.restrict(&part.text, |rule| rule.command().is_some_and(|pattern| part.is_restricted_by(pattern)));
             self.restrict_script(part);
             if self.removes_critical_path(part, moved_to) {
                 self.unchecked(&part.text, "the removal of a critical folder");
@@ -88,7 +81,7 @@ impl Judge<'_> {
         let script = Line::parse(script);
         let rules = self.rules(Decision::Deny).chain(self.rules(Decision::Ask));
         let restricted = rules
-            .filter_map(|entry| pattern(&entry.rule))
+            .filter_map(|entry| entry.rule.command())
             .any(|pattern| script.parts.iter().any(|part| part.is_restricted_by(pattern)));
         if restricted || script.unparsed || script.parts.iter().any(|part| part.shell_script().is_some()) {
             self.unchecked(&part.text, "a shell script that may hold a restricted command");

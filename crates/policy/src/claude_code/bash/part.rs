@@ -84,6 +84,14 @@ impl Part {
         successors(Some(command), |words| wrappers::unwrap_for_deny(words)).take(MAX_WRAPPERS).last().unwrap_or(command)
     }
 
+    /// The words that an allow rule must start with, as they were written.
+    pub fn rule_words(&self) -> Vec<&str> {
+        let harmless =
+            self.words[..self.assignments].iter().take_while(|word| wrappers::is_harmless_variable(word)).count();
+        let start = if harmless < self.assignments { harmless } else { self.start };
+        self.words[start..].iter().map(|word| word.source.as_str()).collect()
+    }
+
     pub fn program(&self) -> &str {
         self.command().first().map_or("", |word| &word.value)
     }

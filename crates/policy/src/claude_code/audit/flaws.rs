@@ -1,0 +1,87 @@
+//! What can be told about a rule from its own text.
+
+use crate::claude_code::command_pattern::CommandPattern;
+use crate::claude_code::rule::{Rule, Target};
+use crate::claude_code::{Decision, paths};
+use crate::shell;
+use crate::words::{is_assignment, listed};
+
+const MAX_REUSABLE_BYTES: usize = 200;
+
+/// Approving a script of several lines can save each line as a rule.
+const SYNTAX_WORDS: &str = "do done then else elif fi esac for while until if case in { } EOF";
+
+/// Why a rule that the client accepts still matches nothing.
+pub(super) fn never_matches(rule: &Rule, project: &str) -> Option<&'static str> {
+    match &rule.target {
+        Target::Command(pattern) => dead_command(pattern, rule.specifier()),
+        Target::Path(_) => dead_path(rule, project),
+        Target::Domain(host) if host.contains(['/', ' ']) || host.is_empty() => {
+            Some("a domain rule takes a host name and nothing else")
+        }
+        _ => None,
+    }
+}
+
+fn dead_command(pattern: &CommandPattern, specifier: &str) -> Option<&'static str> {
+    let spans_operator = || {
+        shell::split(specifier).is_some_and(|commands| commands.iter().filter(|command| !command.nested).count() > 1)
+    };
+    match pattern {
+        _ if specifier.starts_with(' ') => Some("no command starts with a space"),
+        CommandPattern::Exact(text) => text.ends_with(' ').then_some("no command ends with a space"),
+        CommandPattern::Prefix(prefix) if prefix.contains(" * ") => Some("before `:*`, a star stands for itself"),
+        CommandPattern::Prefix(prefix)
+            if prefix.ends_with('/') && specifier.ends_with(":*") && names_scripts(prefix) =>
+        {
+            Some("`:*` ends at a word boundary, so it does not cover the files in a folder")
+        }
+        _ if specifier
+            .split(' ')
+            .next()
+            .is_some_and(|word| is_assignment(word) && word.ends_with("=*") && word != specifier) =>
+        {
+            Some("a star cannot stand for a variable's value")
+        }
+        _ => spans_operator()
+            .then_some("each part of a compound command is matched alone, so a wildcard rule cannot span an operator"),
+    }
+}
+
+/// `ls src/` is a whole command, but `python scripts/` is only the start of one.
+fn names_scripts(prefix: &str) -> bool {
+    prefix.split_once(' ').is_none_or(|(program, _)| listed("python python3 node bash sh ruby", program))
+}
+
+fn dead_path(rule: &Rule, project: &str) -> Option<&'static str> {
+    let pattern = rule.specifier();
+    let top = pattern.strip_prefix('/').and_then(|rest| rest.split('/').next()).unwrap_or_default();
+    let looks_absolute = paths::is_within(pattern, project) || listed("Users home tmp private", top);
+    if pattern.split('/').any(|segment| segment == "..") {
+        Some("a path pattern cannot climb with `..`")
+    } else if pattern.contains('{') && pattern.contains(',') {
+        Some("a path pattern has no `{a,b}` alternatives")
+    } else if looks_absolute && !std::path::Path::new(project).join(top).exists() {
+        Some("a single leading `/` is relative to the project; an absolute path starts with `//`")
+    } else if rule.list == Decision::Allow && rule.tool == "Edit" && paths::is_protected(&format!("/{pattern}")) {
+        Some("no allow rule unlocks writing to a protected path")
+    } else {
+        None
+    }
+}
+
+pub(super) fn junk(rule: &Rule) -> Option<&'static str> {
+    let pattern = rule.command()?;
+    let text = pattern.head();
+    let first = text.split(' ').next().unwrap_or_default();
+    let is_exact = matches!(pattern, CommandPattern::Exact(_));
+    if listed(SYNTAX_WORDS, first) || first.starts_with('#') || first.starts_with("__NEW_LINE") {
+        Some("it is a scrap of shell syntax, not a command")
+    } else if text.contains('\n') || text.len() > MAX_REUSABLE_BYTES || (is_exact && text.contains("git commit -m")) {
+        Some("it spells out one command that is unlikely to come again")
+    } else if is_exact && shell::split(text).is_none() {
+        Some("it is not a whole command")
+    } else {
+        None
+    }
+}

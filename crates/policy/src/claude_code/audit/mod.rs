@@ -1,0 +1,211 @@
+//! Finds rules that do nothing, and rules that do too much.
+
+mod flaws;
+mod overlap;
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::judge::Judge;
+use super::rule::Rule;
+use super::{Call, Decision, Mode, Policy, Scope, SettingsFile};
+use crate::edit::Change;
+
+/// What is wrong. A rule is reported once, under the first kind that fits.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum AuditKind {
+    /// The client ignores the file, or all its allow rules, without saying so.
+    IgnoredFile,
+    /// The rule's text holds a secret.
+    Secret,
+    /// The rule can match no call.
+    Dead,
+    /// An allow rule leaves open which program runs.
+    AnyProgram,
+    /// Another rule means the same.
+    Duplicate,
+    /// A wider or stricter rule decides every call that this one matches.
+    Shadowed,
+    /// An allow rule is a scrap of shell syntax, or a command that will not come again.
+    Junk,
+    /// None of the given calls matched this allow rule.
+    Unused,
+}
+
+/// One finding of [`Policy::audit`]. It holds no secret, so it can be shown and stored.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct AuditItem {
+    /// What is wrong.
+    pub kind: AuditKind,
+    /// As written, except that a rule with a secret is only `Tool(…)`. `None` for a whole file.
+    pub rule: Option<String>,
+    /// The list that the rule stands in.
+    pub list: Option<Decision>,
+    /// Its place among the rules of that list, from 0.
+    pub position: Option<usize>,
+    /// The settings file.
+    pub file: PathBuf,
+    /// The file's scope.
+    pub scope: Scope,
+    /// Why it is reported.
+    pub reason: String,
+    /// Removing it lets nothing more through, and loses no restriction that someone intended.
+    pub safe_to_remove: bool,
+}
+
+/// A rule as it stands in a file.
+struct Written<'a> {
+    file: &'a SettingsFile,
+    list: Decision,
+    position: usize,
+    text: &'a str,
+    has_secret: bool,
+    /// Or why it is dead.
+    rule: Result<Rule, &'static str>,
+    in_force: bool,
+}
+
+impl Policy {
+    /// Audits every settings file, the gravest kinds first.
+    ///
+    /// `calls` are this project's calls. Without any, no rule counts as unused; the user's and the
+    /// managed rules never do, since other projects may need them. `holds_secret` is asked about each rule's text.
+    pub fn audit<'a>(
+        &self,
+        calls: impl IntoIterator<Item = &'a Call>,
+        holds_secret: impl Fn(&str) -> bool,
+    ) -> Vec<AuditItem> {
+        let mut items = Vec::new();
+        let mut rules = Vec::new();
+        for file in self.files() {
+            items.extend(self.ignored_file(file));
+            for list in Decision::ALL {
+                let in_force = list != Decision::Allow || !(file.untrusted || self.ignores_allow_rules_in(file.scope));
+                rules.extend(file.rules(list).enumerate().map(|(position, text)| {
+                    let rule = self.live_rule(text, list);
+                    Written { file, list, position, text, has_secret: holds_secret(text), rule, in_force }
+                }));
+            }
+        }
+        let used = self.used_rules(calls);
+        for written in &rules {
+            let Some((kind, reason)) = fault(written, &rules, used.as_ref()) else { continue };
+            items.push(AuditItem {
+                kind,
+                rule: Some(if written.has_secret { masked(written) } else { written.text.to_owned() }),
+                list: Some(written.list),
+                position: Some(written.position),
+                file: written.file.path.clone(),
+                scope: written.file.scope,
+                reason,
+                safe_to_remove: is_safe_to_remove(written, kind, &rules),
+            });
+        }
+        items.sort_by_key(|item| item.kind);
+        items
+    }
+
+    /// The change to `item.file` that removes an item of this policy's audit. `None` for a whole file.
+    ///
+    /// For a rule with a secret, the change and its receipt hold that secret.
+    pub fn removal(&self, item: &AuditItem) -> Option<Change> {
+        let (list, position) = (item.list?, item.position?);
+        let file = self.files().iter().find(|file| file.path == item.file)?;
+        let rule = file.rules(list).nth(position)?.to_owned();
+        let is_repeat =
+            item.kind == AuditKind::Duplicate && file.rules(list).take(position).any(|earlier| earlier == rule);
+        Some(if is_repeat { Change::RemoveRepeats { list, rule } } else { Change::RemoveRule { list, rule } })
+    }
+
+    fn ignored_file(&self, file: &SettingsFile) -> Option<AuditItem> {
+        let reason = match &file.voided {
+            Some(cause) => format!("the client ignores the whole file, deny rules included: {cause}"),
+            None if file.rules(Decision::Allow).next().is_none() => return None,
+            None if self.ignores_allow_rules_in(file.scope) => "the managed settings void its allow rules".to_owned(),
+            None if file.untrusted => "its allow rules are ignored until the workspace is trusted".to_owned(),
+            None => return None,
+        };
+        let (file, scope) = (file.path.clone(), file.scope);
+        Some(AuditItem {
+            kind: AuditKind::IgnoredFile,
+            rule: None,
+            list: None,
+            position: None,
+            file,
+            scope,
+            reason,
+            safe_to_remove: false,
+        })
+    }
+
+    fn live_rule(&self, text: &str, list: Decision) -> Result<Rule, &'static str> {
+        let rule = Rule::parse(text, list).map_err(|error| error.reason)?;
+        flaws::never_matches(&rule, &self.project).map_or(Ok(rule), Err)
+    }
+
+    /// The text of each allow rule that matches some call. `None` without calls.
+    fn used_rules<'a>(&self, calls: impl IntoIterator<Item = &'a Call>) -> Option<HashSet<String>> {
+        let mut used = None;
+        for call in calls {
+            let used = used.get_or_insert_with(HashSet::new);
+            let matched = Judge::new(self, call, Mode::Default).matched;
+            used.extend(
+                matched.iter().filter(|entry| entry.rule.list == Decision::Allow).map(|entry| entry.rule.text.clone()),
+            );
+        }
+        used
+    }
+}
+
+fn fault(written: &Written, all: &[Written], used: Option<&HashSet<String>>) -> Option<(AuditKind, String)> {
+    if written.has_secret {
+        return Some((
+            AuditKind::Secret,
+            "it holds what looks like a secret; remove the rule and replace the secret".to_owned(),
+        ));
+    }
+    let rule = match &written.rule {
+        Ok(rule) => rule,
+        Err(reason) => return Some((AuditKind::Dead, (*reason).to_owned())),
+    };
+    let allows = written.list == Decision::Allow;
+    if allows && rule.allows_any_program() {
+        return Some((AuditKind::AnyProgram, "it lets the agent run any program without asking".to_owned()));
+    }
+    let naming = |other: &Written| format!("the {} rule {} in {}", other.list, other.text, other.file.path.display());
+    if let Some(other) = all.iter().find(|other| overlap::repeats(written, other)) {
+        return Some((AuditKind::Duplicate, format!("it means the same as {}", naming(other))));
+    }
+    if let Some(other) = all.iter().find(|other| overlap::shadows(other, written)) {
+        return Some((AuditKind::Shadowed, format!("{} decides every call that it matches", naming(other))));
+    }
+    if let Some(reason) = flaws::junk(rule).filter(|_| allows) {
+        return Some((AuditKind::Junk, reason.to_owned()));
+    }
+    let is_for_project = !matches!(written.file.scope, Scope::User | Scope::Managed);
+    let is_unused =
+        allows && written.in_force && is_for_project && !rule.is_exception() && !used?.contains(written.text);
+    is_unused.then(|| (AuditKind::Unused, "none of the recorded calls needed it".to_owned()))
+}
+
+fn is_safe_to_remove(written: &Written, kind: AuditKind, all: &[Written]) -> bool {
+    // An exception takes paths out of the rules before it, so with one about, each rule's place matters.
+    let is_path_rule = written.rule.as_ref().is_ok_and(Rule::is_about_paths);
+    let has_exception =
+        all.iter().any(|other| other.list == written.list && other.rule.as_ref().is_ok_and(Rule::is_exception));
+    let stays_in_file =
+        || all.iter().any(|other| other.file.path == written.file.path && overlap::repeats(written, other));
+    written.file.scope != Scope::Managed
+        && !(is_path_rule && has_exception)
+        && (written.list == Decision::Allow || (kind == AuditKind::Duplicate && stays_in_file()))
+}
+
+/// A secret can be anywhere in the text, so only a well-known tool's name is kept.
+fn masked(written: &Written) -> String {
+    let tool =
+        ["Bash", "Read", "Edit", "WebFetch"].into_iter().find(|tool| written.text.starts_with(&format!("{tool}(")));
+    tool.map_or_else(|| "…".to_owned(), |tool| format!("{tool}(…)"))
+}
