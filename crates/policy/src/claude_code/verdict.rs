@@ -34,10 +34,17 @@ pub struct Gap {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(tag = "cause", content = "detail", rename_all = "snake_case")]
 pub enum Cause {
+    /// An allow rule would cover it.
     NoRule,
+    /// It would pass alone, but the client waives rules only in a line of plain words, pipes and lists.
+    ElaborateLine,
+    /// An ask rule matches it.
     AskRule,
+    /// It reads a path outside the working folders.
     ReadOutside,
+    /// It writes a path that neither a rule nor the mode opens.
     Write,
+    /// It writes a path that no rule can open.
     ProtectedPath,
     /// The client asks about this shape whichever programs are allowed, or its answer cannot be told.
     Unchecked(&'static str),
@@ -59,6 +66,9 @@ impl fmt::Display for Gap {
         }
         match self.cause {
             Cause::NoRule => write!(formatter, "no rule allows `{part}`"),
+            Cause::ElaborateLine => {
+                write!(formatter, "`{part}` needs a rule, as its line holds more than plain commands")
+            }
             Cause::AskRule => write!(formatter, "an ask rule covers `{part}`"),
             Cause::ReadOutside => write!(formatter, "`{part}` is outside the working folders"),
             Cause::Write => write!(formatter, "no rule allows writing `{part}`"),

@@ -82,7 +82,7 @@ const CATALOG: &[(Kind, &str, &str)] = &[
         RunsCode,
         "",
         "eval su awk gawk mawk nawk sed osascript expect tclsh irb ipython R cmd script tmux screen vi vim
-        nvim emacs less man gdb lldb open xdg-open crontab at trap alias claude codex gemini",
+        nvim emacs less man gdb lldb pdb timeit open xdg-open crontab at trap alias claude codex gemini",
     ),
     (
         Destroys,

@@ -86,3 +86,10 @@ fn agrees_with_the_client_and_never_allows_more() {
 fn agrees_on_further_cases() {
     assert!(agreement("claude-code-further.jsonl") >= 0.97);
 }
+
+/// To check another version of the client, record a table with it and name that in `FAILSTREAM_VERDICTS`.
+#[test]
+#[ignore = "needs a table of verdicts"]
+fn agrees_on_a_given_table() {
+    assert!(agreement(&std::env::var("FAILSTREAM_VERDICTS").unwrap()) >= 0.97);
+}

@@ -8,7 +8,7 @@ use crate::words::listed;
 const READERS: &str = "
     cat head tail wc ls stat file diff cmp comm uniq nl tac rev od hexdump strings base64 fold fmt
     expand unexpand md5sum sha1sum sha256sum sha512sum cksum pr tsort";
-const WRITERS: &str = "mkdir touch rm rmdir mv cp tee";
+pub(super) const WRITERS: &str = "mkdir touch rm rmdir mv cp tee";
 
 const SEARCH_VALUE_OPTIONS: &str = "-A -B -C -m --include --exclude --exclude-dir --max-count";
 

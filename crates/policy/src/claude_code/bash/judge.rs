@@ -30,9 +30,13 @@ impl Judge<'_> {
         self.check_folder_changes(line);
         for (index, part) in line.parts.iter().enumerate() {
             let by_rule = self.grant(|rule| rule.command().is_some_and(|pattern| part.is_granted_by(pattern)));
-            let by_mode = self.mode == Mode::AcceptEdits && part.edits_files;
-            if !(by_rule || by_mode || spelled_out || part.read_only) {
-                self.gaps.push(Gap { command: Some(index), ..Gap::new(&part.text, Cause::NoRule) });
+            let stays_in_place = part.program() == "cd" && self.new_folder(part).is_none();
+            if !(by_rule || spelled_out || stays_in_place) {
+                if !(part.read_only || (self.mode == Mode::AcceptEdits && part.edits_files)) {
+                    self.gaps.push(Gap { command: Some(index), ..Gap::new(&part.text, Cause::NoRule) });
+                } else if line.elaborate {
+                    self.gaps.push(Gap::new(&part.text, Cause::ElaborateLine));
+                }
             }
             for path in &part.files.paths {
                 self.check_path(path, part.files.access, true, moved_to);
@@ -139,7 +143,8 @@ impl Judge<'_> {
     fn check_path(&mut self, word: &Word, access: Access, may_write_inside: bool, moved_to: Option<&str>) {
         let path = word.value.as_str();
         let mut after_folder = path.split('/').skip_while(|segment| matches!(*segment, "" | "." | ".."));
-        if word.expands || path.starts_with('~') || after_folder.any(|segment| segment == "..") {
+        let other_home = path.starts_with('~') && path != "~" && !path.starts_with("~/");
+        if word.expands || other_home || after_folder.any(|segment| segment == "..") {
             self.unchecked(&word.source, "a path that is known only when the command runs");
         } else if access == Access::Write && path.contains(['*', '?', '[']) {
             self.unchecked(&word.source, "a write to a wildcard");

@@ -15,6 +15,10 @@ const MAX_SUBSTITUTION_DEPTH: usize = 16;
 const SHELL_VARIABLES: &str =
     "PATH IFS HOME PWD OLDPWD CDPATH ENV BASH_ENV SHELL SHELLOPTS BASHOPTS PS4 PROMPT_COMMAND GLOBIGNORE path";
 
+const PLAIN_NODES: &str = "
+    command program list pipeline string string_content raw_string number concatenation redirected_statement
+    file_redirect file_descriptor unset_command variable_name";
+
 /// A construct that makes the client ask, whichever programs are allowed.
 #[derive(Debug, Clone, Copy)]
 pub(in crate::claude_code) struct Shape {
@@ -44,13 +48,15 @@ pub(in crate::claude_code) struct Line {
     pub redirections: Vec<(Word, Access)>,
     /// The first obstacle that stands, and the text that holds it.
     pub obstacle: Option<(Shape, String)>,
+    /// Holds more than plain words, pipes and lists. In such a line even `ls` needs a rule.
+    pub elaborate: bool,
     /// `parts` may be incomplete.
     pub unparsed: bool,
 }
 
 impl Line {
     pub fn parse(source: &str) -> Self {
-        let line = Self { text: source.trim().to_owned(), ..Self::default() };
+        let line = Self { text: source.trim().to_owned(), elaborate: source.contains("\\\n"), ..Self::default() };
         let mut reader = Reader { source, line, captured: Vec::new() };
         if let Some(name) = unchecked_text(source) {
             reader.block(Shape::new(name), source);
@@ -76,6 +82,7 @@ impl<'a> Reader<'a> {
     fn read(&mut self, root: Node) -> Option<()> {
         let mut stack = vec![(root, "", 0)];
         while let Some((node, parent, mut depth)) = stack.pop() {
+            self.line.elaborate |= is_elaborate(node, self.text(node));
             if node.kind().ends_with("_substitution") {
                 if word::here_document_text(self.text(node)).is_some() {
                     continue;
@@ -99,8 +106,7 @@ impl<'a> Reader<'a> {
                 let name = node.child_by_field_name("name").and_then(|name| name.child(0));
                 let words: Vec<_> = name.into_iter().chain(field(node, "argument")).collect();
                 self.command(&assignments, &words)?;
-                let timed = name.is_some_and(|name| self.text(name) == "time");
-                (timed && parent == "pipeline").then_some("a timed pipeline")
+                None
             }
             "declaration_command" | "unset_command" => {
                 self.command(&[], &children(node))?;
@@ -204,9 +210,6 @@ impl<'a> Reader<'a> {
     }
 
     fn inline_input(&mut self, node: Node) -> Option<&'static str> {
-        if let Some(part) = self.line.parts.last_mut() {
-            part.needs_rule();
-        }
         let mut pieces = children(node);
         pieces.retain(Node::is_named);
         if node.kind() == "herestring_redirect" {
@@ -237,6 +240,14 @@ impl<'a> Reader<'a> {
 
     fn text(&self, node: Node) -> &'a str {
         text(node, self.source)
+    }
+}
+
+fn is_elaborate(node: Node, text: &str) -> bool {
+    match node.kind() {
+        "word" => text.starts_with('~') || text.contains("=~") || text.contains(":~"),
+        "command_name" => text == "time",
+        kind => node.is_named() && !listed(PLAIN_NODES, kind),
     }
 }
 

@@ -12,8 +12,7 @@ use crate::words::{base_name, listed};
 /// Each wrapper adds a spelling, so their number is bounded.
 const MAX_WRAPPERS: usize = 8;
 
-const RUNS_TEXT: &str =
-    "eval exec source . trap enable alias hash let coproc fc compgen complete bind mapfile readarray";
+const RUNS_TEXT: &str = "exec . trap enable alias hash let coproc fc compgen complete bind mapfile readarray";
 const STARTS_UNCHECKED: &str = "watch setsid flock ionice taskset chrt strace ltrace script unshare nsenter chroot";
 
 #[derive(Debug, Clone)]
@@ -59,9 +58,11 @@ impl Part {
         deny_spellings.dedup();
 
         let files = files::named_by(inner);
+        let mut wrappers = layers.iter().rev().skip(1).filter_map(|words| words.first());
+        let keeps_read_only = wrappers.all(|wrapper| listed("timeout command", &wrapper.value));
         Self {
             text: words.iter().map(|word| word.source.as_str()).collect::<Vec<_>>().join(" "),
-            read_only: assignments == 0 && read_only::is_read_only(inner),
+            read_only: keeps_read_only && read_only::is_read_only(inner),
             edits_files: assignments == 0 && layers.len() == 1 && edits_files(inner),
             start: words.len() - inner.len(),
             words,
@@ -96,17 +97,11 @@ impl Part {
         self.command().first().map_or("", |word| &word.value)
     }
 
-    /// With a here-document, even `cat` needs a rule.
-    pub(super) fn needs_rule(&mut self) {
-        self.read_only = false;
-        self.edits_files = false;
-    }
-
     pub fn is_granted_by(&self, pattern: &CommandPattern) -> bool {
         self.allow_spellings.iter().any(|spelling| match pattern {
             CommandPattern::Exact(_) => self.single_spaced && pattern.grants(spelling),
             CommandPattern::Prefix(_) => {
-                pattern.grants(spelling) || spelling.strip_prefix("xargs ").is_some_and(|fed| pattern.grants(fed))
+                pattern.grants(spelling) || fed_by_xargs(spelling).is_some_and(|fed| pattern.grants(fed))
             }
             CommandPattern::Wildcard(_) => pattern.grants(spelling),
         })
@@ -133,6 +128,8 @@ impl Part {
             || program.value.contains(char::is_whitespace)
         {
             Some(Shape::new("a program whose name is computed"))
+        } else if listed("eval source", name) {
+            Some(Shape::yielding("a builtin that runs other commands"))
         } else if listed(RUNS_TEXT, name) {
             Some(Shape::new("a builtin that runs other commands"))
         } else if listed(STARTS_UNCHECKED, name) {
@@ -152,6 +149,13 @@ fn as_written(words: &[Word]) -> String {
         if index == 0 && !word.source.contains('=') { word.value.clone() } else { word.source.clone() }
     };
     words.iter().enumerate().map(spell).collect::<Vec<_>>().join(" ")
+}
+
+/// The command after a bare `xargs`, unless it would write to the paths that it is fed.
+fn fed_by_xargs(spelling: &str) -> Option<&str> {
+    let fed = spelling.strip_prefix("xargs ")?;
+    let program = base_name(fed.split(' ').next()?);
+    (program != "sed" && !listed(files::WRITERS, program)).then_some(fed)
 }
 
 fn edits_files(words: &[Word]) -> bool {

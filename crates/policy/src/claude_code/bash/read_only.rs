@@ -9,8 +9,9 @@ use crate::words::{is_number, listed};
 
 const WITH_ANY_OPTION: &str = "
     ls cat head tail wc stat du df diff cmp comm cut paste tr nl tac rev od column basename dirname
-    realpath readlink which type id uname nproc uptime seq sleep true false echo find";
-const WITH_NO_OPTION: &str = "md5sum sha256sum base64";
+    realpath readlink which type id uname nproc uptime seq sleep true false echo find
+    hexdump strings fold free";
+const WITH_NO_OPTION: &str = "md5sum sha256sum";
 const WITH_GLOBS: &str = "ls cat head tail wc stat du diff grep egrep echo";
 const WHOLE_COMMANDS: [&str; 11] = [
     "pwd",
@@ -97,7 +98,11 @@ const CHECKED: &[(&str, Operands, &[&str])] = &[
     ("git reflog", Operands::None, &["--oneline --all --date= -n="]),
     ("git for-each-ref", Operands::Any, &["--format= --sort= --count="]),
     ("git config --get", Operands::Any, &[]),
+    ("git ls-remote", Operands::None, &["--heads"]),
     ("grep", Operands::Any, &[GREP]),
+    ("egrep", Operands::Any, &[GREP]),
+    ("fgrep", Operands::Any, &[GREP]),
+    ("base64", Operands::Any, &["-d --decode"]),
     (
         "rg",
         Operands::Any,
@@ -129,9 +134,10 @@ pub(super) fn is_read_only(command: &[Word]) -> bool {
         ["sed", ..] => sed::is_read_only(arguments),
         ["printf", format, ..] => !format.starts_with('-'),
         ["test", option, _] => listed("-f -d -e -s -x -r -w -L -n -z", option),
+        ["date", "-d", _] => true,
         ["date", ref rest @ ..] => rest.iter().all(|word| word.starts_with('+') || listed("-u -R", word)),
         ["jq", ..] => {
-            options.all(|option| listed("-r -c -s -S -n -j -R --raw-output --compact-output --slurp", option))
+            options.all(|option| listed("-e -r -c -s -S -n -j -R --raw-output --compact-output --slurp", option))
                 && !values.iter().any(|value| reads_environment(value))
         }
         ["xargs", ref rest @ ..] => is_read_only_when_fed(rest),

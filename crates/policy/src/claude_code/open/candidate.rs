@@ -46,6 +46,7 @@ pub(super) fn for_gap(policy: &Policy, prompt: &Prompt, gap: &Gap) -> Result<Can
     let (widest, exact) = match (gap.cause, &prompt.call.action) {
         (Cause::AskRule, _) => return Err(Obstacle::Restricted),
         (Cause::ProtectedPath, _) => return Err(Obstacle::ProtectedPath),
+        (Cause::ElaborateLine, _) => return Err(Obstacle::ElaborateLine),
         (Cause::Write, _) => return Err(Obstacle::Write),
         (Cause::Unchecked(shape), _) => return Err(Obstacle::Shape(shape)),
         (Cause::ReadOutside, _) => (folder(policy, &gap.part, prompt.call.tool() == "Read")?, None),

@@ -73,12 +73,12 @@ pub enum Obstacle {
     /// `allowManagedPermissionRulesOnly` is set.
     #[error("the managed settings permit no other allow rules")]
     ManagedOnly,
-    /// A rule would work, but would not be safe.
-    #[error("no rule is safe: {0}")]
-    Unsafe(#[from] Hazard),
     /// The client asks about this shape whichever programs are allowed.
     #[error("no rule settles {0}")]
     Shape(&'static str),
+    /// A rule would work, but would not be safe.
+    #[error("no rule is safe: {0}")]
+    Unsafe(#[from] Hazard),
     /// Such as `.git` or `.claude`.
     #[error("it writes to a protected path, which no rule unlocks")]
     ProtectedPath,
@@ -88,6 +88,9 @@ pub enum Obstacle {
     /// The folder is too wide, hidden, or the system's.
     #[error("it reads outside the project, in a folder that is too wide or too private to open")]
     Outside,
+    /// A command that never prompts alone gets no rule.
+    #[error("a harmless command in it asks only because the line holds a variable, a here-document or the like")]
+    ElaborateLine,
     /// See [`Prompt::observed`].
     #[error("the log does not show that it prompts")]
     MayNotPrompt,
