@@ -2,6 +2,8 @@
 //!
 //! Nothing here reads the environment or runs a program. Every folder is a parameter.
 
+#![warn(missing_docs)]
+
 pub mod claude_code;
 pub mod edit;
 mod programs;

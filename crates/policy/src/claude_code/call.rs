@@ -16,6 +16,7 @@ const FREE_TOOLS: &str = "
 /// Longer input fields are file contents and prompts, which no rule names.
 const MAX_PARAMETER_BYTES: usize = 200;
 
+/// A tool call, parsed once. Parsing costs more than judging, so keep it.
 #[derive(Debug, Clone)]
 pub struct Call {
     pub(super) tool: String,
@@ -72,6 +73,7 @@ impl Call {
         Self::new("Bash", &serde_json::json!({ "command": command }), cwd)
     }
 
+    /// The tool's current name: `Task` is `Agent`.
     pub fn tool(&self) -> &str {
         &self.tool
     }

@@ -12,7 +12,7 @@ pub const INSTRUCTION_TOKEN_BUDGET: usize = 4_000;
 
 /// Any one of these turns [`FALLBACK_FILES`] off.
 const CLAUDE_FILES: [&str; 3] = ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"];
-const FALLBACK_FILES: [&str; 1] = ["AGENTS.md"];
+const FALLBACK_FILES: [&str; 2] = ["AGENTS.md", ".claude/AGENTS.md"];
 
 const MAX_IMPORT_DEPTH: usize = 5;
 const MAX_RULE_FOLDER_DEPTH: usize = 5;

@@ -19,6 +19,7 @@ pub struct Locations {
     pub home: Option<PathBuf>,
     /// The value of `CLAUDE_CONFIG_DIR`, which replaces `~/.claude`.
     pub config_dir: Option<PathBuf>,
+    /// The folder of the machine-wide settings. `None` for no such settings.
     pub managed_dir: Option<PathBuf>,
     /// A file given with `--settings`.
     pub extra_settings: Option<PathBuf>,

@@ -13,6 +13,15 @@
 //! assert_eq!(opened.decide(&call, Mode::Default).decision, Decision::Allow);
 //! # Ok::<(), failstream_policy::claude_code::RuleError>(())
 //! ```
+//!
+//! | To | Use |
+//! |---|---|
+//! | choose allow rules for calls that prompt | [`Policy::choose_allow_rules`] |
+//! | make a deny rule for a refused call | [`Policy::boundary_of`], [`Policy::deny_rule`] |
+//! | find dead and risky rules | [`Policy::audit`], [`Policy::removal`] |
+//! | find the file of a scope | [`Locations::settings_path`], [`Locations::instruction_file`] |
+//! | weigh the instructions | [`Locations::always_loaded`], [`estimate_tokens`] |
+//! | change a file | [`crate::edit`] |
 
 mod audit;
 mod bash;

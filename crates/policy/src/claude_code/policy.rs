@@ -77,6 +77,7 @@ impl Policy {
         }
     }
 
+    /// Makes path checks hold for the target of a link too.
     #[must_use]
     pub fn following_links(mut self, resolve_link: LinkResolver) -> Self {
         self.real_project = resolve_link(&self.project);

@@ -17,8 +17,11 @@ const PARAMETERS: &str =
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Decision {
+    /// It runs without a prompt.
     Allow,
+    /// The person is asked.
     Ask,
+    /// It is refused.
     Deny,
 }
 
@@ -45,7 +48,9 @@ impl fmt::Display for Decision {
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("the rule {rule:?} has no effect: {reason}")]
 pub struct RuleError {
+    /// As it was given.
     pub rule: String,
+    /// What is wrong with it.
     pub reason: &'static str,
 }
 

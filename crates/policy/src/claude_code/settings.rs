@@ -11,17 +11,24 @@ use super::{Decision, Mode};
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Scope {
+    /// The machine's, set by an administrator.
     Managed,
     /// Given with `--settings`.
     CommandLine,
+    /// One person's, for one repository.
     Local,
+    /// The team's, checked in.
     Project,
+    /// One person's, for every project.
     User,
 }
 
+/// One settings file, as the client reads it.
 #[derive(Debug, Clone)]
 pub struct SettingsFile {
+    /// Its precedence.
     pub scope: Scope,
+    /// Where it is.
     pub path: PathBuf,
     /// Why the client ignores the whole file, deny rules included.
     pub voided: Option<String>,
@@ -31,6 +38,7 @@ pub struct SettingsFile {
 }
 
 impl SettingsFile {
+    /// Never fails: a text that the client would ignore gives a [`voided`](Self::voided) file.
     pub fn parse(scope: Scope, path: PathBuf, text: &str) -> Self {
         match validate(text) {
             Ok(content) => Self { scope, path, voided: None, untrusted: false, content },

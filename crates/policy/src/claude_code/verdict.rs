@@ -7,13 +7,16 @@ use serde::Serialize;
 
 use super::Decision;
 
+/// What the client does with a call, and why.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Verdict {
+    /// Whether the call runs, asks or is refused.
     pub decision: Decision,
     /// The rule that decided; the first, when several allow the parts of one command.
     pub rule: Option<String>,
     /// The file that holds `rule`. `None` for a rule added in memory.
     pub file: Option<PathBuf>,
+    /// In words. It quotes the call, so it must not become an instruction.
     pub reason: String,
     /// What makes the client ask. Also filled when the mode `dontAsk` refuses instead of asking.
     pub uncovered: Vec<Gap>,
@@ -24,6 +27,7 @@ pub struct Verdict {
 pub struct Gap {
     /// A simple command, a path, a host or a tool.
     pub part: String,
+    /// Why it is not covered.
     #[serde(flatten)]
     pub cause: Cause,
     /// Which simple command of the line has no rule.
@@ -31,6 +35,7 @@ pub struct Gap {
     pub(super) command: Option<usize>,
 }
 
+/// Why a part of a call makes the client ask.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(tag = "cause", content = "detail", rename_all = "snake_case")]
 pub enum Cause {

@@ -31,6 +31,7 @@ use crate::claude_code::{Decision, RuleError};
 /// One change to one file. Making it a second time changes nothing.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "change", rename_all = "snake_case")]
+#[allow(missing_docs, reason = "each variant explains its fields")]
 pub enum Change {
     /// Appends a rule to a list of a settings file.
     AddRule { list: Decision, rule: String },

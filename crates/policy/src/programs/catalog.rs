@@ -50,7 +50,7 @@ const CATALOG: &[(Kind, &str, &str)] = &[
         printf pwd whoami grep egrep fgrep jq file md5sum sha1sum sha256sum shasum cksum pgrep lsof cloc tokei
         nm otool readelf objdump sw_vers free",
     ),
-    (AsSpelled, "", "find fd rg sort uniq tree xxd date ps base64 yq chmod tar unzip cmake pre-commit"),
+    (AsSpelled, "", "find fd rg sort uniq tree xxd date ps base64 yq tar unzip cmake pre-commit"),
     (
         Builds,
         "",
@@ -82,12 +82,13 @@ const CATALOG: &[(Kind, &str, &str)] = &[
         RunsCode,
         "",
         "eval su awk gawk mawk nawk sed osascript expect tclsh irb ipython R cmd script tmux screen vi vim
-        nvim emacs less man gdb lldb pdb timeit open xdg-open crontab at trap alias claude codex gemini",
+        nvim emacs less man gdb lldb pdb timeit code
+        elixir iex erl ghci racket guile sbcl jshell groovy scala nu open xdg-open crontab at trap alias claude codex gemini",
     ),
     (
         Destroys,
         "",
-        "rm rmdir unlink shred truncate dd mkfs mv cp ln tee install chown chgrp kill killall pkill
+        "rm rmdir unlink shred truncate dd mkfs mv cp ln tee install chmod chown chgrp kill killall pkill
         shutdown reboot mount umount systemctl service launchctl rimraf trash dropdb",
     ),
     (
@@ -104,6 +105,7 @@ const CATALOG: &[(Kind, &str, &str)] = &[
     ),
     (ShowsSecrets, "", "printenv security pass op vault gpg history"),
     (Inspects, "command", "-v"),
+    (AsSpelled, "chmod", "+x"),
     (AsSpelled, "set", "-e -u -x -eu -ex -euo -eo -o"),
     (
         Inspects,

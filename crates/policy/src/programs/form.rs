@@ -13,6 +13,9 @@ const MAX_LAUNCHERS: usize = 4;
 const LAUNCHING_WORDS: &str =
     "run exec execute x eval shell sh call invoke do with spawn start proxy wrap watch time script sql query api";
 
+/// A command that ends in one of these probably reads code from its input, which no rule constrains.
+const PROMPT_WORDS: &str = "shell dbshell console repl tinker eval exec";
+
 /// Arguments that are known to reach further than the command's name suggests.
 const CAVEATS: &[(&str, &str)] = &[
     ("git commit", "`--amend` and `--no-verify`; it runs the repository's hooks"),
@@ -75,6 +78,9 @@ pub(crate) fn safe_form(words: &[&str]) -> Result<Form, Hazard> {
         return Err(hazard);
     }
     let spelled = &words[..form.stem.unwrap_or(words.len())];
+    if spelled.last().is_some_and(|last| listed(PROMPT_WORDS, last)) {
+        return Err(Hazard::AnyProgram);
+    }
     if spelled.iter().all(|word| is_plain_word(word)) { Ok(form) } else { Err(Hazard::NotPlain) }
 }
 
@@ -154,9 +160,17 @@ fn unknown_form(words: &[&str], start: usize, launchers: usize) -> Result<Form, 
     check_names(&rest[..inner.unwrap_or(rest.len())])?;
     if let Some(at) = inner {
         let form = form_at(words, start + 1 + at, launchers + 1)?;
-        return Ok(Form { stem: form.stem.filter(|_| at <= subcommands), effect: UNKNOWN_EFFECT, ..form });
+        // Behind a wrapper the client checks no paths, so `cat` or `touch` would reach every file.
+        let takes_paths = catalog::look_up(&rest[at..])
+            .is_some_and(|known| !known.name.contains(' ') && matches!(known.kind, Kind::Inspects | Kind::Edits));
+        return Ok(Form {
+            stem: form.stem.filter(|_| at <= subcommands && !takes_paths),
+            effect: UNKNOWN_EFFECT,
+            ..form
+        });
     }
-    let is_open_ended = rest[..subcommands].last().is_none_or(|last| listed(LAUNCHING_WORDS, last));
+    let is_open_ended =
+        program.contains('@') || rest[..subcommands].last().is_none_or(|last| listed(LAUNCHING_WORDS, last));
     let stem = (!is_open_ended && subcommands <= MAX_SUBCOMMANDS).then_some(start + 1 + subcommands);
     Ok(Form {
         stem,

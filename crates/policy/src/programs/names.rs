@@ -22,6 +22,7 @@ pub(crate) fn is_plain_word(word: &str) -> bool {
     (1..=MAX_WORD_BYTES).contains(&word.len())
         && word.chars().all(|c| c.is_ascii_alphanumeric() || "_-./:=@,+".contains(c))
         && !word.ends_with(':')
+        && !word.contains("REDACTED")
         && !word.split(|c: char| !c.is_ascii_alphanumeric()).any(looks_random)
 }
 

@@ -73,7 +73,7 @@ fn a_wildcard_follows_the_subcommand_or_the_named_script() {
 
 #[test]
 fn open_ended_commands_are_allowed_only_as_spelled() {
-    for stem in ["make", "npm install", "git fetch", "acme", "acme run", "./run.sh", "cargo run"] {
+    for stem in ["make", "npm install", "git fetch", "acme", "acme run", "acme via cat", "./run.sh", "cargo run"] {
         let commands = [format!("{stem} --one"), format!("{stem} --two")];
         let choice = choose_for(&[&commands[0], &commands[1]], 1);
         assert_eq!(rules(&choice), commands.map(|command| format!("Bash({command})")));
@@ -133,6 +133,7 @@ fn hazards_are_never_proposed() {
             Hazard::Publishing,
             "git push; git -C sub push; npm publish; gh pr create; npm run deploy; ./deploy.sh; acme git push",
         ),
+        (Hazard::AnyProgram, "python manage.py shell; acme console; npm run repl"),
         (Hazard::Remote, "curl example.test; gh api a; psql a; aws s3 ls"),
         (Hazard::Secrets, "printenv; gh auth token; API_KEY=a make"),
         (Hazard::Unknown, "git replace a b; kubectl cordon a"),
@@ -196,10 +197,11 @@ fn other_tools_get_rules_where_that_is_safe() {
 }
 
 #[test]
-fn a_skill_needs_a_prompt_in_the_log() {
-    let call = Call::new("Skill", &json!({ "skill": "notes" }), None);
-    let prompt = Prompt { call: &call, mode: Mode::Default, session: "a", weight: 1, observed: false };
-    assert_eq!(policy(json!({})).choose_allow_rules(&[prompt], 1).uncured[0].reason, Obstacle::MayNotPrompt);
+fn what_may_pass_by_itself_needs_a_prompt_in_the_log() {
+    for call in [Call::new("Skill", &json!({ "skill": "notes" }), None), Call::bash("grep --rare a", None)] {
+        let prompt = Prompt { call: &call, mode: Mode::Default, session: "a", weight: 1, observed: false };
+        assert_eq!(policy(json!({})).choose_allow_rules(&[prompt], 1).uncured[0].reason, Obstacle::MayNotPrompt);
+    }
 }
 
 fn hostile_call(rng: &mut Rng) -> Call {

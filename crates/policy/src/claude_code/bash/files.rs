@@ -33,6 +33,9 @@ pub(super) fn named_by(command: &[Word]) -> Files {
         "column" => reading(operands(arguments, "-s")),
         "find" => reading(find_roots(arguments)),
         "git" if arguments.first().is_some_and(|word| word.value == "diff") => reading(operands(&arguments[1..], "")),
+        "git" if arguments.first().is_some_and(|word| word.value == "grep") => {
+            reading(after_script(&arguments[1..], SEARCH_VALUE_OPTIONS))
+        }
         program if listed(READERS, program) => reading(operands(arguments, "")),
         program if listed(WRITERS, program) => Files { paths: operands(arguments, ""), access: Access::Write },
         _ => reading(Vec::new()),

@@ -30,7 +30,7 @@ impl Judge<'_> {
         self.check_folder_changes(line);
         for (index, part) in line.parts.iter().enumerate() {
             let by_rule = self.grant(|rule| rule.command().is_some_and(|pattern| part.is_granted_by(pattern)));
-            let stays_in_place = part.program() == "cd" && self.new_folder(part).is_none();
+            let stays_in_place = part.text.strip_prefix("cd ") == Some(self.cwd);
             if !(by_rule || spelled_out || stays_in_place) {
                 if !(part.read_only || (self.mode == Mode::AcceptEdits && part.edits_files)) {
                     self.gaps.push(Gap { command: Some(index), ..Gap::new(&part.text, Cause::NoRule) });

@@ -3,7 +3,7 @@
 use tree_sitter::Node;
 
 use super::part::Part;
-use super::text_checks::unchecked_text;
+use super::text_checks::{has_elaborate_text, unchecked_text};
 use super::word::{self, Context, Word};
 use crate::claude_code::judge::Access;
 use crate::shell::syntax::{self, Redirect, children, field, text};
@@ -56,7 +56,7 @@ pub(in crate::claude_code) struct Line {
 
 impl Line {
     pub fn parse(source: &str) -> Self {
-        let line = Self { text: source.trim().to_owned(), elaborate: source.contains("\\\n"), ..Self::default() };
+        let line = Self { text: source.trim().to_owned(), elaborate: has_elaborate_text(source), ..Self::default() };
         let mut reader = Reader { source, line, captured: Vec::new() };
         if let Some(name) = unchecked_text(source) {
             reader.block(Shape::new(name), source);

@@ -12,3 +12,4 @@ mod wrappers;
 
 pub(super) use line::Line;
 pub(super) use part::Part;
+pub(super) use read_only::has_read_only_forms;

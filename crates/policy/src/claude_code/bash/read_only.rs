@@ -108,7 +108,7 @@ const CHECKED: &[(&str, Operands, &[&str])] = &[
         Operands::Any,
         &["-n -i -l -c -w -v -F -S -o -q -H -u -A= -B= -C= -e= -g= -t= -T= -m= --glob= --type=
            --hidden --no-heading --no-ignore --count --line-number --files-with-matches
-           --max-count= --color= --json"],
+           --max-count= --context= --color= --json"],
     ),
     ("sort", Operands::Any, &["-r -n -u -h -V -f -s -g -k= -t= --reverse --unique"]),
     ("uniq", Operands::None, &["-c -d -u -i"]),
@@ -132,7 +132,9 @@ pub(super) fn is_read_only(command: &[Word]) -> bool {
     match values[..] {
         ["cd", ..] => true,
         ["sed", ..] => sed::is_read_only(arguments),
-        ["printf", format, ..] => !format.starts_with('-'),
+        ["printf", format, ..] => {
+            !format.starts_with('-') && format.split('%').skip(1).all(|directive| directive.starts_with('s'))
+        }
         ["test", option, _] => listed("-f -d -e -s -x -r -w -L -n -z", option),
         ["date", "-d", _] => true,
         ["date", ref rest @ ..] => rest.iter().all(|word| word.starts_with('+') || listed("-u -R", word)),
@@ -145,6 +147,14 @@ pub(super) fn is_read_only(command: &[Word]) -> bool {
         _ if listed(WITH_NO_OPTION, program) => options.next().is_none(),
         _ => WHOLE_COMMANDS.contains(&values.join(" ").as_str()) || passes_option_check(&values),
     }
+}
+
+/// Whether this program or subcommand needs no rule with some arguments.
+pub(in crate::claude_code) fn has_read_only_forms(words: &[&str]) -> bool {
+    let starts_with = |command: &str| command.split(' ').eq(words.iter().copied().take(command.split(' ').count()));
+    let programs = [WITH_ANY_OPTION, WITH_NO_OPTION, "printf test date jq"];
+    words.first().is_some_and(|program| programs.iter().any(|list| listed(list, program)))
+        || CHECKED.iter().any(|(command, ..)| starts_with(command))
 }
 
 fn reads_environment(filter: &str) -> bool {

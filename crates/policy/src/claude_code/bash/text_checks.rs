@@ -1,4 +1,4 @@
-//! Text that makes the client ask wherever it stands in a line, even in quotes or a here-document.
+//! The checks that the client makes on a line's text, whatever its syntax.
 
 use std::sync::LazyLock;
 
@@ -21,6 +21,15 @@ const CHECKS: [(&str, &str); 4] = [
 static PATTERNS: LazyLock<RegexSet> =
     LazyLock::new(|| RegexSet::new(CHECKS.map(|(pattern, _)| pattern)).expect("the patterns are constant"));
 
+/// Whether the line's punctuation goes beyond one line of words, pipes and lists.
+pub(super) fn has_elaborate_text(line: &str) -> bool {
+    let is_elaborate = |(at, c): (usize, char)| {
+        !c.is_ascii() || "\n{}[]$".contains(c) || ["&>", "|&"].iter().any(|operator| line[at..].starts_with(operator))
+    };
+    line.contains("\\\n") || line.trim_end().ends_with(';') || unquoted_chars(line).any(is_elaborate)
+}
+
+/// Text that makes the client ask wherever it stands, even in quotes or a here-document.
 pub(super) fn unchecked_text(line: &str) -> Option<&'static str> {
     if line.encode_utf16().count() > MAX_CHARS {
         return Some("a command of more than 10,000 characters");

@@ -82,7 +82,7 @@ pub(super) fn unchecked_shape(node: Node, context: &Context) -> Option<Shape> {
 }
 
 fn literal_shape(source: &str) -> Option<Shape> {
-    if unquote(source).is_none() { Some(Shape::new("an expansion")) } else { hidden_comment(source) }
+    if source == "$" || unquote(source).is_none() { Some(Shape::new("an expansion")) } else { hidden_comment(source) }
 }
 
 fn hidden_comment(source: &str) -> Option<Shape> {

@@ -2,7 +2,7 @@
 
 use super::{Obstacle, Prompt};
 use crate::Hazard;
-use crate::claude_code::bash::Part;
+use crate::claude_code::bash::{Part, has_read_only_forms};
 use crate::claude_code::call::Action;
 use crate::claude_code::rule::is_plain_name;
 use crate::claude_code::{Cause, Gap, Policy, paths};
@@ -51,7 +51,7 @@ pub(super) fn for_gap(policy: &Policy, prompt: &Prompt, gap: &Gap) -> Result<Can
         (Cause::Unchecked(shape), _) => return Err(Obstacle::Shape(shape)),
         (Cause::ReadOutside, _) => (folder(policy, &gap.part, prompt.call.tool() == "Read")?, None),
         (Cause::NoRule, Action::Run(line)) => {
-            command(gap.command.and_then(|index| line.parts.get(index)).ok_or(Hazard::Unknown)?)?
+            command(gap.command.and_then(|index| line.parts.get(index)).ok_or(Hazard::Unknown)?, prompt.observed)?
         }
         (Cause::NoRule, Action::Fetch { host }) => (domain(host, prompt.observed)?, None),
         (Cause::NoRule, Action::Skill { name }) => (skill(name, prompt.observed)?, None),
@@ -60,9 +60,13 @@ pub(super) fn for_gap(policy: &Policy, prompt: &Prompt, gap: &Gap) -> Result<Can
     Ok(Candidate { part: gap.part.clone(), widest, exact })
 }
 
-fn command(part: &Part) -> Result<(Wording, Option<Wording>), Hazard> {
+fn command(part: &Part, observed: bool) -> Result<(Wording, Option<Wording>), Obstacle> {
     let words = part.rule_words();
     let form = safe_form(&words)?;
+    // The matcher knows only some of the options that the client accepts on a read-only command.
+    if !observed && has_read_only_forms(&words) {
+        return Err(Obstacle::MayNotPrompt);
+    }
     let spell = |words: &[&str]| {
         Some(words.join(" "))
             .filter(|text| text.len() <= MAX_COMMAND_BYTES && words.iter().all(|word| is_plain_word(word)))

@@ -22,8 +22,8 @@ pub struct Prompt<'a> {
     pub session: &'a str,
     /// How many prompts it stands for.
     pub weight: u64,
-    /// The log shows the prompt, rather than the matcher inferring it. Skills, unknown tools and
-    /// documentation hosts may pass without one, so they get a rule only on such evidence.
+    /// The log shows the prompt, rather than the matcher inferring it. Skills, documentation hosts and
+    /// read-only commands with rare options may pass without one, so they get a rule only on such evidence.
     pub observed: bool,
 }
 
