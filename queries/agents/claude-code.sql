@@ -20,7 +20,7 @@ WITH blocked_by_hook AS (
   LEFT JOIN blocked_by_hook h ON h.call_id = c.call_id
   WHERE c.agent = 'claude-code'
 ), labelled AS (
-  SELECT call_id, text, CASE
+  SELECT call_id, text, decision, decision_source, CASE
     WHEN NOT is_error THEN CASE
       WHEN action = 'read' AND regexp_like(text, '^(<system-reminder>)?(File unchanged since|Wasted call)') THEN 'ok//unchanged'
       WHEN action <> 'shell' OR in_background OR backgrounded_by_user THEN 'ok'
@@ -50,6 +50,8 @@ WITH blocked_by_hook AS (
          OR regexp_like(text, '^Permission to use \S+ has been auto-denied \(prompts unavailable') THEN 'denied/not_granted'
     WHEN decision = 'reject' AND denial_kind = 'user-rejected' THEN
       CASE WHEN starts_with(reason_code, 'rule:') THEN 'denied/not_granted/ask_rule' ELSE 'denied/not_granted' END
+    -- Early clients refuse this themselves, and ask no one.
+    WHEN regexp_like(text, '^cd to ''[^\n]*'' was blocked\. For security') THEN 'denied/guard'
     WHEN regexp_like(text, '^(Claude requested permissions to |This command requires approval|This Bash command contains multiple operations\. The following parts? requires? approval|[\w ]+ (in|to) ''[^\n]*'' (was blocked\. For security, Claude Code|needs approval\.))') THEN 'denied/not_granted'
     WHEN regexp_like(text, '^No such tool available: \S+ \S+ is disabled for this session') THEN 'denied/rule/tool_removed'
     WHEN decision = 'reject' OR denial_kind = 'permission-rule'
@@ -82,5 +84,10 @@ SELECT call_id, split_part(label, '/', 1) AS outcome,
          regexp_match(text, '(?s)(?:the user said:|following reason for the rejection:)\s*(.*)')[1],
          -- An SDK host answers in its own words alone.
          CASE WHEN NOT regexp_like(text, '^(The user doesn''t want to |Permission for this tool use)') THEN text END))
-       END AS person_said
+       END AS person_said,
+       CASE WHEN label = 'denied/person' THEN 'refused'
+            WHEN starts_with(label, 'denied/not_granted') OR label = 'denied/mode' THEN 'unanswered'
+            WHEN decision = 'accept' AND starts_with(decision_source, 'user_') THEN 'approved'
+            WHEN decision IS NOT NULL OR starts_with(label, 'denied') THEN 'none'
+       END AS prompt
 FROM labelled

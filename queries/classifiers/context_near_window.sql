@@ -1,7 +1,7 @@
 -- id: context.near_window
 -- version: 1
 -- purpose: A thread's fullest request came near the context window. Claude Code states the window
---   only in `stream-json`; for transcripts, set `context_peaks.window_tokens`. The finding's calls
+--   only in `stream-json`; for transcripts, set `context_use.window_tokens`. The finding's calls
 --   are the five with the largest output. Its threshold is `context_peaks.near_share`.
 -- false alarms: An assumed window that is smaller than the real one.
 SELECT p.thread_id AS finding_key, f.call_id, false AS is_waste,

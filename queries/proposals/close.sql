@@ -1,5 +1,5 @@
 -- purpose: Boundaries that the agent keeps hitting, and that nothing passes in the project. An
---   unavailable reviewer, or the lack of anyone to ask, is no decision to keep the agent out.
+--   unavailable reviewer is no decision to keep the agent out.
 -- threshold: min_sessions = 3, sessions that must hit the boundary
 WITH hits AS (
   SELECT call_id, session_id, agent, project, cause,
@@ -7,14 +7,16 @@ WITH hits AS (
          CASE WHEN cause = 'guard' THEN subcause ELSE boundary END AS subject
   FROM boundaries
   WHERE (cause = 'guard' AND subcause IS NOT NULL)
-     OR (times_run = 0 AND cause IN ('person', 'rule', 'hook', 'reviewer', 'sandbox')
+     OR (times_run = 0 AND cause IN ('person', 'rule', 'hook', 'reviewer', 'sandbox', 'not_granted', 'mode')
          AND coalesce(subcause, '') <> 'unavailable')
 ), repeated AS (
   SELECT agent, project, template, subject,
          -- With a rule in place, or too few refusals by a person, no new deny rule is called for.
          CASE WHEN bool_or(cause = 'rule') THEN 'rule'
               WHEN count(DISTINCT CASE WHEN cause = 'person' THEN session_id END) >= ${min_sessions} THEN 'person'
-              ELSE min(nullif(cause, 'person')) END AS detail
+              WHEN count(DISTINCT CASE WHEN cause IN ('person', 'not_granted', 'mode') THEN session_id END)
+                   >= ${min_sessions} THEN 'not_granted'
+              ELSE min(CASE WHEN cause NOT IN ('person', 'not_granted', 'mode') THEN cause END) END AS detail
   FROM hits
   GROUP BY agent, project, template, subject
   HAVING count(DISTINCT session_id) >= ${min_sessions}

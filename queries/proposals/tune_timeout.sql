@@ -30,7 +30,7 @@ WITH commands AS (
 )
 SELECT CASE WHEN needs_longer_default THEN 'default_timeout' ELSE 'slow_command' END AS template,
        CASE WHEN needs_longer_default THEN '' ELSE u.family END AS subject,
-       u.family AS detail, u.took_ms AS amount, c.call_id
+       u.family AS fix, u.took_ms AS amount, c.call_id
 FROM cures u
 JOIN commands c ON c.agent = u.agent AND c.project = u.project AND c.family = u.family
 WHERE c.outcome = 'timeout' AND (c.timeout_ms IS NULL OR NOT needs_longer_default)

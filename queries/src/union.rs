@@ -36,6 +36,7 @@ pub const UNIONS: &[Union] = &[
             optional("cause", "VARCHAR"),
             optional("subcause", "VARCHAR"),
             optional("person_said", "VARCHAR"),
+            optional("prompt", "VARCHAR"),
         ],
     },
     Union {

@@ -1,6 +1,7 @@
 -- purpose: What a call cost. Calls of one step share its `tokens`, which leave out cache reads. A
 --   refusal's time is a person's or a prompt's, and is not counted.
-SELECT c.call_id, c.session_id, c.agent, c.project, c.started_at, c.outcome, c.source_path, c.source_line,
+SELECT c.call_id, c.session_id, c.thread_id, c.agent, c.project, c.started_at, c.outcome, c.source_path,
+       c.source_line,
        coalesce(c.request_id, c.call_id) AS step_id,
        CASE WHEN c.outcome NOT IN ('denied', 'declined') AND c.duration_ms >= 0 THEN c.duration_ms END AS duration_ms,
        r.input_tokens + coalesce(r.cache_write_tokens, 0) + coalesce(r.output_tokens, 0) AS tokens

@@ -1,7 +1,8 @@
 -- purpose: Each call with its outcome and its place in its thread. `target` is what it worked on.
+--   `prompt` is `approved`, `refused`, `unanswered` or `none`, and null where the log does not tell.
 WITH judged AS (
   SELECT c.*, r.ended_at, r.exit_code, r.output_bytes, r.output_hash,
-         coalesce(v.outcome, 'unknown') AS outcome, v.cause, v.subcause, v.person_said,
+         coalesce(v.outcome, 'unknown') AS outcome, v.cause, v.subcause, v.person_said, v.prompt,
          CASE WHEN v.outcome <> 'ok' THEN r.output_head END AS message,
          row_number() OVER (
            PARTITION BY c.thread_id ORDER BY c.started_at, c.source_line, c.ordinal, c.call_id) AS position

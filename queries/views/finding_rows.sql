@@ -4,6 +4,7 @@ SELECT 'f-' || left(md5(f.query_id || chr(10) || f.finding_key), 12) AS finding_
        c.call_id IS NOT NULL AND coalesce(f.is_waste, true) AS is_waste,
        f.cost_steps, f.cost_seconds, f.cost_tokens, c.step_id, c.duration_ms, c.tokens,
        coalesce(e.session_id, c.session_id) AS session_id,
+       coalesce(e.thread_id, c.thread_id) AS thread_id,
        coalesce(e.agent, c.agent) AS agent,
        coalesce(e.project, c.project) AS project,
        coalesce(e.happened_at, c.started_at) AS started_at,

@@ -22,12 +22,15 @@ WITH outputs AS (
     ('module', 'no module named ([\w.]+)$'),
     ('zsh_glob', 'no matches found: (--?[\w-]+)='),
     ('zsh_equals', '(=+) not found$')
+), trials AS (
+  -- A pattern is compiled once per batch. Unnesting keeps the batches large; a cross join would not.
+  SELECT call_id, output, regexp_match(output, '(?im)^\s*usage:\s+(\S+)')[1] AS usage_of, unnest(list) AS message
+  FROM (SELECT array_agg(named_struct('kind', kind, 'pattern', pattern)) AS list FROM messages) CROSS JOIN outputs
 ), blames AS (
   -- A message starts its line, after at most the names of the programs that passed it on.
-  SELECT o.call_id, m.kind,
-         regexp_match(o.output, '(?im)^((?:[\w./() :-]{0,60}: ?)?' || m.pattern || '.*)') AS found,
-         regexp_match(o.output, '(?im)^\s*usage:\s+(\S+)')[1] AS usage_of
-  FROM outputs o CROSS JOIN messages m
+  SELECT call_id, message['kind'] AS kind, usage_of,
+         regexp_match(output, '(?im)^((?:[[:word:]./() :-]{0,60}: ?)?' || message['pattern'] || '.*)') AS found
+  FROM trials
 ), words AS (
   SELECT b.call_id, b.kind, b.found[1] AS message, b.found[2] AS word, b.usage_of,
          p.part, p.family, p.line, p.words, split_part(p.line, ' ', 1) AS program
@@ -37,6 +40,9 @@ WITH outputs AS (
   SELECT *,
          CASE WHEN kind = 'flag' AND strpos(replace(line, '=', ' ') || ' ', ' --' || word || ' ') > 0 THEN '--' || word
               WHEN kind = 'flag' AND strpos(replace(line, '=', ' ') || ' ', ' -' || word || ' ') > 0 THEN '-' || word
+              -- A parser that knows no `-name` reports its first letter.
+              WHEN kind = 'flag' AND length(word) = 1 AND regexp_like(line, ' -' || word || '[a-z]{3,}( |$)')
+                THEN regexp_match(line, ' (-' || word || '[a-z]{3,})(?: |$)')[1]
               WHEN kind = 'flag' AND length(word) = 1
                    AND strpos(regexp_replace(line, '(^| )([^-]\S*|--\S*)', '', 'g'), word) > 0 THEN '-' || word
               WHEN kind = 'program' AND (program = word OR strpos(message, 'spawn') > 0 AND array_has(words, word)) THEN word

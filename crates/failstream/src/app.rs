@@ -4,7 +4,7 @@ use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result};
 use etcetera::BaseStrategy;
-use failstream_engine::{Engine, Scope};
+use failstream_engine::Scope;
 use failstream_report::{Format, Listing};
 use failstream_store::Store;
 use serde::Serialize;
@@ -34,16 +34,20 @@ impl App {
         Ok(Store::open(&self.store_dir()?)?)
     }
 
-    pub fn engine(&self, store: &Store, scope: &Scope) -> Result<Engine> {
-        Ok(Engine::open(&store.snapshot()?, self.config.catalog()?, scope)?)
-    }
-
     pub fn print_list(&self, listing: &Listing) -> Result<()> {
         terminal::print(&listing.render(self.format, terminal::width())?)
     }
 
+    /// A person is told in words that a list is empty.
+    pub fn print_list_or(&self, listing: &Listing, when_empty: &str) -> Result<()> {
+        match self.format {
+            Format::Table if listing.rows.is_empty() => terminal::print(&format!("{when_empty}\n")),
+            _ => self.print_list(listing),
+        }
+    }
+
     /// One result: `text` for a person, the whole object in JSON, or its `columns` as a CSV row.
-    pub fn print_object(&self, object: &impl Serialize, columns: &[&str], text: impl FnOnce() -> String) -> Result<()> {
+    pub fn print_object(&self, object: &impl Serialize, columns: &str, text: impl FnOnce() -> String) -> Result<()> {
         match self.format {
             Format::Table => terminal::print(&text()),
             Format::Json => terminal::print(&failstream_report::json(object)?),
@@ -61,13 +65,17 @@ impl Filters {
             since: self.since,
             until: self.until,
             project: self.project.as_deref().map(project_name).transpose()?,
-            agent: self.agent.as_ref().map(|agent| agent.trim().to_lowercase().replace([' ', '_'], "-")),
+            agent: self.agent.as_deref().map(agent_name),
         })
     }
 }
 
+pub fn agent_name(typed: &str) -> String {
+    typed.trim().to_lowercase().replace([' ', '_'], "-")
+}
+
 /// A project as the views name it. Only `.` and `..` are resolved: other names may be of another machine.
-pub fn project_name(typed: &str) -> Result<String> {
+fn project_name(typed: &str) -> Result<String> {
     if let Some(Component::CurDir | Component::ParentDir) = Path::new(typed).components().next() {
         let path = Path::new(typed).canonicalize().with_context(|| format!("cannot find the project {typed}"))?;
         return Ok(path.to_string_lossy().into_owned());

@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use failstream_model::Micros;
+use failstream_policy::claude_code::{Mode, Scope};
+use failstream_ratchet::AGENT;
 use failstream_report::Format;
 
 use crate::time;
@@ -55,6 +57,24 @@ pub enum Command {
         #[command(flatten)]
         filters: Filters,
     },
+    /// Go through the proposals in a terminal, and decide on each
+    Review(ReviewArgs),
+    /// Write proposed changes into the agent's configuration
+    Accept(AcceptArgs),
+    /// Silence proposals until their evidence has doubled
+    Reject(RejectArgs),
+    /// Take back an acceptance or a rejection
+    Undo(UndoArgs),
+    /// Compare the sessions before and after each accepted change
+    Effect {
+        /// Only this change
+        id: Option<String>,
+        #[command(flatten)]
+        filters: Filters,
+    },
+    /// Check, replay and audit permission rules
+    #[command(subcommand)]
+    Rules(RulesCommand),
     /// Run a read-only SQL query
     Sql {
         #[arg(allow_hyphen_values = true)]
@@ -62,8 +82,20 @@ pub enum Command {
         #[command(flatten)]
         filters: Filters,
     },
+    /// List the classifiers and what each looks for
+    Classifiers,
     /// Erase sessions, a project, or all before a date, so that no ingest brings them back
     Forget(ForgetArgs),
+}
+
+#[derive(Debug, Subcommand)]
+pub enum RulesCommand {
+    /// Say which rule decides a call; needs no store
+    Check(CheckArgs),
+    /// Run the stored calls through the present rules, and again with more
+    Replay(ReplayArgs),
+    /// List rules that do nothing or too much, and settings that the client ignores
+    Audit(Filters),
 }
 
 #[derive(Debug, Args)]
@@ -110,7 +142,7 @@ pub struct Filters {
 #[derive(Debug, Args)]
 #[command(group = clap::ArgGroup::new("what").required(true).args(["sessions", "project", "before"]))]
 pub struct ForgetArgs {
-    /// Whole session ids, ours or the agent's
+    /// Session ids, ours or the agent's
     #[arg(value_name = "SESSION")]
     pub sessions: Vec<String>,
     /// Every stored session of this project: its path, or its last folder names
@@ -122,6 +154,129 @@ pub struct ForgetArgs {
     /// Do not ask first
     #[arg(long, short)]
     pub yes: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct ReviewArgs {
+    #[command(flatten)]
+    pub destination: DestinationArgs,
+    #[command(flatten)]
+    pub filters: Filters,
+}
+
+#[derive(Debug, Args)]
+pub struct AcceptArgs {
+    /// The proposals; one that loosens must stand alone
+    #[arg(value_name = "ID", required = true)]
+    pub ids: Vec<String>,
+    /// Show the edits, and write nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Print a diff for a pull request, and write nothing
+    #[arg(long)]
+    pub patch: bool,
+    /// Do not ask first
+    #[arg(long, short)]
+    pub yes: bool,
+    /// Accept an allow rule without being asked
+    #[arg(long)]
+    pub allow_loosening: bool,
+    #[command(flatten)]
+    pub destination: DestinationArgs,
+    #[command(flatten)]
+    pub filters: Filters,
+}
+
+#[derive(Debug, Args)]
+pub struct DestinationArgs {
+    /// Whose files are edited [default: local for settings, project for instructions]
+    #[arg(long, value_enum, ignore_case = true)]
+    pub scope: Option<ScopeName>,
+    /// The file for instructions
+    #[arg(long, value_name = "FILE")]
+    pub into: Option<PathBuf>,
+    /// The file for rules and settings
+    #[arg(long, value_name = "FILE")]
+    pub settings_file: Option<PathBuf>,
+}
+
+#[derive(Debug, Args)]
+pub struct RejectArgs {
+    #[arg(value_name = "ID", required = true)]
+    pub ids: Vec<String>,
+    /// Why, for the ledger
+    #[arg(long)]
+    pub reason: Option<String>,
+    /// Changes nothing: reject never asks
+    #[arg(long, short)]
+    pub yes: bool,
+    #[command(flatten)]
+    pub filters: Filters,
+}
+
+#[derive(Debug, Args)]
+pub struct UndoArgs {
+    pub id: String,
+    /// Show the edits, and write nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Do not ask first
+    #[arg(long, short)]
+    pub yes: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct CheckArgs {
+    /// Whose rules
+    #[arg(long, default_value = AGENT)]
+    pub agent: String,
+    /// The folder that the client runs in
+    #[arg(long, value_name = "DIR", default_value = ".")]
+    pub project: PathBuf,
+    /// The tool, such as Bash or Read
+    #[arg(long, value_name = "NAME")]
+    pub tool: String,
+    /// The call's input, such as '{"command": "npm test"}'
+    #[arg(long, value_name = "JSON")]
+    pub input: String,
+    /// One more settings file, as with the client's --settings
+    #[arg(long, value_name = "FILE")]
+    pub settings: Option<PathBuf>,
+    /// The permission mode [default: the one that the settings choose]
+    #[arg(long)]
+    pub mode: Option<Mode>,
+}
+
+#[derive(Debug, Args)]
+pub struct ReplayArgs {
+    /// An allow rule to add
+    #[arg(long, value_name = "RULE")]
+    pub allow: Vec<String>,
+    /// A deny rule to add
+    #[arg(long, value_name = "RULE")]
+    pub deny: Vec<String>,
+    /// Only this tool's calls
+    #[arg(long, value_name = "NAME")]
+    pub tool: Option<String>,
+    #[command(flatten)]
+    pub filters: Filters,
+}
+
+#[derive(Debug, Clone, Copy, ValueEnum)]
+pub enum ScopeName {
+    Local,
+    Project,
+    User,
+}
+
+impl From<ScopeName> for Scope {
+    fn from(name: ScopeName) -> Self {
+        match name {
+            ScopeName::Local => Self::Local,
+            ScopeName::Project => Self::Project,
+            ScopeName::User => Self::User,
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, ValueEnum)]

@@ -1,17 +1,58 @@
+//! The `failstream` command.
+
+mod advisor;
+mod analysis;
 mod app;
 mod cli;
 mod commands;
 mod config;
 mod folders;
+mod ids;
 mod terminal;
 mod time;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
 use clap::Parser;
-fn main() -> anyhow::Result<()> {
-    let cli = cli::Cli::parse();
-    let app = app::App::new(cli.globals)?;
-    match cli.command {
-        cli::Command::Ingest(args) => commands::ingest::run(&app, &args),
-        cli::Command::Sql { query, filters } => commands::list::sql(&app, &query, &filters),
-        _ => Ok(()),
+
+use app::App;
+use cli::{Cli, Command, RulesCommand};
+use commands::{accept, decide, effect, forget, ingest, list, report, review, rules, show};
+
+fn main() -> ExitCode {
+    match run(Cli::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            terminal::note(format!("error: {error:#}"));
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn run(cli: Cli) -> Result<()> {
+    let app = &App::new(cli.globals)?;
+    match &cli.command {
+        Command::Run { ingest, report } => {
+            report.filters.scope()?;
+            terminal::note(ingest::ingest(app, ingest)?.sentence());
+            report::run(app, report)
+        }
+        Command::Ingest(args) => ingest::run(app, args),
+        Command::Report(args) => report::run(app, args),
+        Command::Proposals(filters) => list::proposals(app, filters),
+        Command::Findings(filters) => list::findings(app, filters),
+        Command::Show { id, filters } => show::run(app, id, filters),
+        Command::Review(args) => review::run(app, args),
+        Command::Accept(args) => accept::run(app, args),
+        Command::Reject(args) => decide::reject(app, args),
+        Command::Undo(args) => decide::undo(app, args),
+        Command::Effect { id, filters } => effect::run(app, id.as_deref(), filters),
+        Command::Rules(RulesCommand::Check(args)) => rules::check(app, args),
+        Command::Rules(RulesCommand::Replay(args)) => rules::replay(app, args),
+        Command::Rules(RulesCommand::Audit(filters)) => rules::audit_settings(app, filters),
+        Command::Sql { query, filters } => list::sql(app, query, filters),
+        Command::Classifiers => list::classifiers(app),
+        Command::Forget(args) => forget::run(app, args),
     }
 }

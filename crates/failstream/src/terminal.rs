@@ -16,6 +16,11 @@ pub fn print(text: &str) -> Result<()> {
     }
 }
 
+/// Byte for byte, unless a terminal would obey the bytes.
+pub fn print_exact(text: &str) -> Result<()> {
+    if io::stdout().is_terminal() { print(&printable(text)) } else { print(text) }
+}
+
 pub fn note(message: impl Display) {
     // With stderr gone there is nowhere left to complain.
     let _ = writeln!(io::stderr(), "{}", printable(&message.to_string()));
@@ -34,5 +39,23 @@ pub fn is_attended() -> bool {
 }
 
 pub fn confirm(question: &str) -> Result<bool> {
-    Ok(dialoguer::Confirm::new().with_prompt(printable(question)).default(false).wait_for_newline(true).interact()?)
+    note(question);
+    Ok(choose(&["yes", "no"], "no")? == "yes")
+}
+
+/// Takes a choice or its first letters. When the input ends, the last choice is taken.
+pub fn choose<'a>(choices: &[&'a str], default: &'a str) -> Result<&'a str> {
+    loop {
+        write!(io::stderr(), "{} [{default}]: ", choices.join(", "))?;
+        let Some(answer) = io::stdin().lines().next().transpose()? else {
+            return Ok(choices.last().unwrap_or(&default));
+        };
+        let answer = answer.trim().to_lowercase();
+        if answer.is_empty() {
+            return Ok(default);
+        }
+        if let Some(choice) = choices.iter().find(|choice| choice.starts_with(&answer)) {
+            return Ok(choice);
+        }
+    }
 }

@@ -32,11 +32,13 @@ impl<O, I> Lenient<'_, O, I> {
         self.text().map(str::to_owned)
     }
 
-    pub fn integer(&self) -> Option<i64> {
-        match self {
-            Self::Integer(number) => Some(*number),
-            _ => self.text()?.parse().ok(),
-        }
+    /// A count that is negative, or large enough to overflow a sum, is unknown.
+    pub fn count(&self) -> Option<i64> {
+        let number = match self {
+            Self::Integer(number) => *number,
+            _ => self.text()?.parse().ok()?,
+        };
+        u32::try_from(number).ok().map(i64::from)
     }
 
     pub fn bool(&self) -> Option<bool> {

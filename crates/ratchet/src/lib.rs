@@ -1,1 +1,67 @@
+//! Turns patterns into proposals, replays them, and keeps the Principal's decisions.
+//!
+//! Internal to failstream: the public interface is the command line and its SQL views.
 
+mod bind;
+mod close;
+mod comparison;
+mod effect;
+mod evidence;
+mod history;
+mod ledger;
+mod open;
+mod patterns;
+mod plan;
+mod project;
+mod promote;
+mod proposal;
+mod propose;
+mod quote;
+mod replay;
+mod teach;
+mod tighten;
+mod tune;
+mod workspace;
+
+use std::path::{Path, PathBuf};
+
+use failstream_policy::edit::{EditError, FileError};
+
+pub use comparison::{Difference, Tally, Verdict};
+pub use effect::{Effect, MarkedCall, effect};
+pub use evidence::{Evidence, Example, Savings};
+pub use history::{PastCall, PastCallRow};
+pub use ledger::{Accepted, Decided, Ledger, Standing};
+pub use open::Incurable;
+pub use patterns::PatternCall;
+pub use plan::{FileEdit, plan, plan_undo};
+pub use project::Project;
+pub use proposal::{Change, Force, Kind, Proposal, RuleAction};
+pub use propose::{Grounds, Outlook};
+pub use replay::Replay;
+pub use tighten::audit;
+pub use workspace::{AGENT, Destination, Workspace};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Store(#[from] failstream_store::Error),
+    #[error(transparent)]
+    File(#[from] FileError),
+    #[error("{path} is left alone: {reason}")]
+    Edit { path: PathBuf, reason: EditError },
+    #[error("{0} is left alone: it exists, and holds something else")]
+    Occupied(PathBuf),
+    #[error("there is no home folder to hold the user's configuration")]
+    NoHome,
+    #[error("{0} is accepted; `failstream undo {0}` takes it back")]
+    InForce(String),
+    #[error("{0} is neither accepted nor rejected, so there is nothing to undo")]
+    Undecided(String),
+}
+
+impl Error {
+    fn in_file(path: &Path) -> impl FnOnce(EditError) -> Self {
+        |reason| Self::Edit { path: path.to_owned(), reason }
+    }
+}

@@ -24,10 +24,10 @@ pub struct Listing {
 }
 
 impl Listing {
-    /// Tables and CSV show the named fields, where `a.b` is a field of a field. JSON shows all.
-    pub fn of<T: Serialize>(columns: &[&str], items: &[T]) -> Result<Self, Error> {
+    /// Tables and CSV show the fields that `columns` names, where `a.b` is a field of a field. JSON shows all.
+    pub fn of<T: Serialize>(columns: &str, items: &[T]) -> Result<Self, Error> {
         let rows = serde_json::from_value(serde_json::to_value(items)?)?;
-        Ok(Self { columns: columns.iter().map(|&column| column.to_owned()).collect(), rows })
+        Ok(Self { columns: columns.split_whitespace().map(str::to_owned).collect(), rows })
     }
 
     pub fn render(&self, format: Format, width: Option<u16>) -> Result<String, Error> {
@@ -41,7 +41,9 @@ impl Listing {
     pub fn table(&self, width: Option<u16>) -> String {
         let mut table = Table::new();
         table.load_style(presets::NOTHING);
-        table.set_header(self.columns.iter().map(|column| printable(self.heading(column))));
+        let is_nested = |column: &str| self.rows.first().is_some_and(|row| !row.contains_key(column));
+        let last_name = |column: &str| printable(column.rsplit('.').next().unwrap_or(column));
+        table.set_header(self.columns.iter().map(|it| if is_nested(it) { last_name(it) } else { printable(it) }));
         if let Some(width) = width {
             table.set_content_arrangement(ContentArrangement::Dynamic).set_width(width);
         }
@@ -63,7 +65,7 @@ impl Listing {
 
     fn csv(&self) -> Result<String, Error> {
         let mut writer = csv::Writer::from_writer(Vec::new());
-        writer.write_record(self.columns.iter().map(|column| spreadsheet_cell(self.heading(column))))?;
+        writer.write_record(self.columns.iter().map(|column| spreadsheet_cell(column)))?;
         for row in &self.rows {
             writer.write_record(self.columns.iter().map(|column| match field(row, column) {
                 Value::Number(number) => number.to_string(),
@@ -72,12 +74,6 @@ impl Listing {
         }
         let bytes = writer.into_inner().map_err(|error| csv::Error::from(error.into_error()))?;
         Ok(String::from_utf8_lossy(&bytes).into_owned())
-    }
-
-    fn heading<'a>(&self, column: &'a str) -> &'a str {
-        let is_nested = self.rows.first().is_none_or(|row| !row.contains_key(column))
-            && column.chars().all(|character| character.is_ascii_lowercase() || "._".contains(character));
-        column.rsplit('.').next().filter(|_| is_nested).unwrap_or(column)
     }
 }
 

@@ -5,6 +5,7 @@
 mod commit;
 mod erase;
 mod error;
+mod journal;
 mod schema;
 mod snapshot;
 mod transaction;
@@ -17,6 +18,7 @@ use serde::{Deserialize, Serialize};
 
 pub use error::Error;
 use error::{At, Result};
+pub use journal::Journal;
 pub use schema::tables;
 pub use snapshot::Snapshot;
 pub use transaction::Transaction;

@@ -30,17 +30,9 @@ pub struct Ingested {
 
 pub fn run(app: &App, args: &IngestArgs) -> Result<()> {
     let ingested = ingest(app, args)?;
-    let columns = [
-        "files_read",
-        "files_unchanged",
-        "files_skipped",
-        "files_unreadable",
-        "files_excluded",
-        "calls_read",
-        "damaged_lines",
-        "unknown_records",
-    ];
-    app.print_object(&ingested, &columns, || format!("{}\n", ingested.sentence()))
+    let columns = "files_read files_unchanged files_skipped files_unreadable files_excluded calls_read \
+                   damaged_lines unknown_records";
+    app.print_object(&ingested, columns, || format!("{}\n", ingested.sentence()))
 }
 
 pub fn ingest(app: &App, args: &IngestArgs) -> Result<Ingested> {

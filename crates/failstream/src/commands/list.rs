@@ -1,13 +1,70 @@
-//! `sql`, `findings` and `proposals`.
+//! `sql`, `findings`, `proposals` and `classifiers`.
 
 use anyhow::Result;
-use failstream_report::Listing;
+use failstream_queries::Role;
+use failstream_report::{Format, Listing, short_project};
+use serde_json::{Map, Value, json};
 
+use crate::advisor::Advisor;
+use crate::analysis::Analysis;
 use crate::app::App;
 use crate::cli::Filters;
 
+pub const PROPOSAL_COLUMNS: &str = "id kind agent project title rules rule_action instruction files force loosens \
+                                    evidence.sessions evidence.calls saves.prompts saves.steps saves.seconds saves.tokens";
+
 pub fn sql(app: &App, query: &str, filters: &Filters) -> Result<()> {
-    let store = app.store()?;
-    let table = app.engine(&store, &filters.scope()?)?.table(query, &[])?;
+    let table = Analysis::open(app, filters)?.engine.table(query, &[])?;
     app.print_list(&Listing { rows: table.objects()?, columns: table.columns })
+}
+
+pub fn findings(app: &App, filters: &Filters) -> Result<()> {
+    let findings = Analysis::open(app, filters)?.findings()?;
+    let columns = match app.format {
+        Format::Table => "finding_id classifier project cost_steps summary",
+        _ => {
+            "finding_id category classifier classifier_version session_id agent project started_at summary sessions \
+             calls cost_steps cost_seconds cost_tokens source_path source_line"
+        }
+    };
+    print_by_project(app, Listing::of(columns, &findings)?, "There are no findings.")
+}
+
+pub fn proposals(app: &App, filters: &Filters) -> Result<()> {
+    let proposals = Advisor::open(app, filters)?.outlook()?.proposals;
+    let columns = match app.format {
+        Format::Table => "id kind project evidence.sessions title",
+        _ => PROPOSAL_COLUMNS,
+    };
+    print_by_project(app, Listing::of(columns, &proposals)?, "There is nothing to propose.")
+}
+
+/// A table has no room for whole paths.
+fn print_by_project(app: &App, mut listing: Listing, when_empty: &str) -> Result<()> {
+    if app.format == Format::Table {
+        let mut all: Vec<String> =
+            listing.rows.iter().filter_map(|row| Some(row["project"].as_str()?.to_owned())).collect();
+        all.sort();
+        all.dedup();
+        let all: Vec<&str> = all.iter().map(String::as_str).collect();
+        for row in &mut listing.rows {
+            row["project"] = row["project"].as_str().map(|path| short_project(path, &all)).into();
+        }
+    }
+    app.print_list_or(&listing, when_empty)
+}
+
+pub fn classifiers(app: &App) -> Result<()> {
+    let catalog = app.config.catalog()?;
+    let described = catalog.with_role(Role::Classifier).map(|query| {
+        let thresholds: Map<String, Value> =
+            query.thresholds.iter().map(|it| (format!("{}.{}", query.id, it.name), it.value.into())).collect();
+        json!({
+            "id": query.id, "category": query.category(), "version": query.version, "purpose": query.purpose,
+            "false_alarms": query.false_alarms, "thresholds": thresholds,
+        })
+    });
+    let columns =
+        if app.format == Format::Table { "id purpose" } else { "id category version purpose false_alarms thresholds" };
+    app.print_list(&Listing::of(columns, &described.collect::<Vec<_>>())?)
 }

@@ -1,2 +1,12 @@
+//! One module per command, or per family of commands.
+
+pub mod accept;
+pub mod decide;
+pub mod effect;
+pub mod forget;
 pub mod ingest;
 pub mod list;
+pub mod report;
+pub mod review;
+pub mod rules;
+pub mod show;

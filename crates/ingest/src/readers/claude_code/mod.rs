@@ -187,10 +187,10 @@ impl Reader {
             Request {
                 request_id: request_id.clone(),
                 model: message.model.string(),
-                input_tokens: usage.and_then(|usage| usage.input_tokens.integer()),
-                cache_read_tokens: usage.and_then(|usage| usage.cache_read_input_tokens.integer()),
-                cache_write_tokens: usage.and_then(|usage| usage.cache_creation_input_tokens.integer()),
-                output_tokens: usage.and_then(|usage| usage.output_tokens.integer()),
+                input_tokens: usage.and_then(|usage| usage.input_tokens.count()),
+                cache_read_tokens: usage.and_then(|usage| usage.cache_read_input_tokens.count()),
+                cache_write_tokens: usage.and_then(|usage| usage.cache_creation_input_tokens.count()),
+                output_tokens: usage.and_then(|usage| usage.output_tokens.count()),
                 stop_reason: message.stop_reason.string(),
                 ..Request::default()
             },

@@ -1,0 +1,114 @@
+//! Reads the views into the structs that are shown: findings, sessions and the report.
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+use failstream_engine::{Engine, Scope};
+use failstream_queries::{Catalog, Role};
+use failstream_ratchet::Outlook;
+use failstream_report::{CallLine, Classifier, Filters, Finding, Report, Session};
+use failstream_store::Store;
+use jiff::Timestamp;
+use serde::Deserialize;
+
+use crate::app::App;
+use crate::cli;
+use crate::terminal::warn;
+
+/// Errors are cut: the whole text is in the `calls` view.
+const CALL_LINE: &str = "c.call_id, c.session_id, c.started_at, c.tool, c.target, c.outcome, c.cause, \
+                         left(c.error, 300) AS error, c.source_path, c.source_line";
+const CALL_ORDER: &str = "ORDER BY c.started_at, c.thread_id, c.position";
+
+/// The store, seen through one set of filters.
+pub struct Analysis {
+    pub store: Store,
+    pub engine: Engine,
+    pub catalog: Catalog,
+    pub scope: Scope,
+}
+
+impl Analysis {
+    pub fn open(app: &App, filters: &cli::Filters) -> Result<Self> {
+        let (scope, catalog, store) = (filters.scope()?, app.config.catalog()?, app.store()?);
+        let engine = Engine::open(&store.snapshot()?, catalog.clone(), &scope)?;
+        let analysis = Self { store, engine, catalog, scope };
+        let is_narrowed = analysis.scope.project.is_some() || analysis.scope.agent.is_some();
+        if is_narrowed && analysis.texts("SELECT session_id AS text FROM sessions LIMIT 1", &[])?.is_empty() {
+            warn(
+                "no stored session passes the filters; `failstream sql 'SELECT DISTINCT agent, project FROM sessions'` lists the names",
+            );
+        }
+        Ok(analysis)
+    }
+
+    /// The column `text` of a query.
+    pub fn texts(&self, sql: &str, parameters: &[&str]) -> Result<Vec<String>> {
+        #[derive(Deserialize)]
+        struct Row {
+            text: String,
+        }
+        Ok(self.engine.rows::<Row>(sql, parameters)?.into_iter().map(|row| row.text).collect())
+    }
+
+    /// The costliest first.
+    pub fn findings(&self) -> Result<Vec<Finding>> {
+        #[derive(Deserialize)]
+        struct Member {
+            finding_id: String,
+            #[serde(flatten)]
+            call: CallLine,
+        }
+        let members =
+            format!("SELECT f.finding_id, {CALL_LINE} FROM finding_calls f JOIN calls c USING (call_id) {CALL_ORDER}");
+        let mut calls: HashMap<String, Vec<CallLine>> = HashMap::new();
+        for member in self.engine.rows::<Member>(&members, &[])? {
+            calls.entry(member.finding_id).or_default().push(member.call);
+        }
+        let order = "cost_steps DESC NULLS LAST, cost_tokens DESC NULLS LAST, started_at DESC, finding_id";
+        let mut findings: Vec<Finding> = self.engine.rows(&format!("SELECT * FROM findings ORDER BY {order}"), &[])?;
+        for finding in &mut findings {
+            finding.evidence = calls.remove(&finding.finding_id).unwrap_or_default();
+        }
+        Ok(findings)
+    }
+
+    pub fn session(&self, id: &str) -> Result<Option<Session>> {
+        let Some(session) = self.engine.rows("SELECT * FROM sessions WHERE session_id = $1", &[id])?.pop() else {
+            return Ok(None);
+        };
+        let calls =
+            self.engine.rows(&format!("SELECT {CALL_LINE} FROM calls c WHERE session_id = $1 {CALL_ORDER}"), &[id])?;
+        let mut findings = self.findings()?;
+        findings.retain(|it| it.session_id == id || it.evidence.iter().any(|call| call.session_id == id));
+        Ok(Some(Session { calls, findings, ..session }))
+    }
+
+    pub fn report(&self, outlook: Outlook) -> Result<Report> {
+        let Self { engine, scope, .. } = self;
+        let findings = self.findings()?;
+        let classifiers = self.catalog.with_role(Role::Classifier).map(|query| Classifier {
+            classifier: query.id.clone(),
+            version: query.version,
+            findings: findings.iter().filter(|finding| finding.classifier == query.id).count() as u64,
+        });
+        let time = |micros: Option<i64>| micros.map(Timestamp::from_microsecond).transpose();
+        let outcomes = "SELECT outcome, cause, count(*) AS calls FROM calls GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2";
+        Ok(Report {
+            filters: Filters {
+                since: time(scope.since)?,
+                until: time(scope.until)?,
+                project: scope.project.clone(),
+                agent: scope.agent.clone(),
+            },
+            totals: engine.rows("SELECT * FROM report_totals", &[])?.pop().unwrap_or_default(),
+            proposals: outlook.proposals,
+            incurable_prompts: outlook.incurable,
+            categories: engine.rows("SELECT * FROM report_categories ORDER BY place, category", &[])?,
+            outcomes: engine.rows(outcomes, &[])?,
+            projects: engine.rows("SELECT * FROM report_projects ORDER BY calls DESC, project", &[])?,
+            classifiers: classifiers.collect(),
+            findings,
+        })
+    }
+}

@@ -1,0 +1,145 @@
+//! `accept`.
+
+use std::path::{self, Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use failstream_policy::claude_code::{INSTRUCTION_TOKEN_BUDGET, Scope, estimate_tokens};
+use failstream_ratchet::{Change, Destination, FileEdit, Proposal, Verdict, Workspace, plan};
+use failstream_report::text::grouped;
+use failstream_report::{Format, detail};
+
+use crate::advisor::{Advisor, workspace};
+use crate::app::App;
+use crate::cli::{AcceptArgs, DestinationArgs};
+use crate::commands::decide::{self, Named, Ruling};
+use crate::terminal::{self, note, warn};
+
+pub fn run(app: &App, args: &AcceptArgs) -> Result<()> {
+    let mut advisor = Advisor::open(app, &args.filters)?;
+    let outlook = advisor.outlook()?;
+    let mut destination = args.destination.resolve()?;
+    let (mut rulings, mut proposals) = (Vec::new(), Vec::new());
+    for typed in &args.ids {
+        match decide::find(&advisor, &outlook, typed)? {
+            Named::Offered(proposal) => proposals.push(proposal),
+            Named::Accepted(it) => rulings.push(Ruling::new(&it.id, "already_accepted", &[], "", &advisor.redactor)),
+        }
+    }
+    if args.patch {
+        // Two diffs of one file would not apply together, and local settings are not committed.
+        ensure!(args.ids.len() == 1, "--patch takes one proposal at a time");
+        ensure!(rulings.is_empty(), "{} is accepted already, so there is nothing to patch", args.ids[0]);
+        destination.scope.get_or_insert(Scope::Project);
+        return print_patch(app, &proposals[0], &destination);
+    }
+    let is_asked = terminal::is_attended() && !args.yes;
+    if let (false, Some(loosening)) = (args.dry_run, proposals.iter().find(|proposal| proposal.loosens)) {
+        let id = &loosening.id;
+        ensure!(args.ids.len() == 1, "{id} loosens the rules, so it must be accepted on its own");
+        ensure!(
+            is_asked || args.allow_loosening,
+            "{id} loosens the rules; see `failstream show {id}`, then add --allow-loosening"
+        );
+    }
+    // Every edit is planned before any is made, so that a bad one stops them all.
+    let previews = proposals.iter().map(|it| preview(&advisor, it, &destination)).collect::<Result<Vec<_>>>()?;
+    let outcome = proposals.iter().zip(previews).try_for_each(|(proposal, preview)| {
+        if is_asked && !args.dry_run {
+            note(format!("{}\n{}", detail::proposal(proposal), preview.diff));
+        }
+        rulings.push(if args.dry_run {
+            preview
+        } else if !is_asked || terminal::confirm("Make this change?")? {
+            apply(&mut advisor, proposal, &destination)?
+        } else {
+            Ruling::new(&proposal.id, "skipped", &[], "", &advisor.redactor)
+        });
+        Ok(())
+    });
+    if outcome.is_ok() || !rulings.is_empty() {
+        decide::print(app, &rulings, args.dry_run || !is_asked)?;
+    }
+    outcome
+}
+
+fn print_patch(app: &App, proposal: &Proposal, destination: &Destination) -> Result<()> {
+    let edits = checked_plan(proposal, &workspace(&proposal.project), destination)?;
+    let diff: String = edits.iter().map(|edit| edit.diff(Path::new(&proposal.project))).collect();
+    if app.format == Format::Table {
+        return terminal::print_exact(&diff);
+    }
+    let files = edits.into_iter().map(|edit| edit.path).collect();
+    decide::print(app, &[Ruling { id: proposal.id.clone(), status: "would_change", files, diff }], true)
+}
+
+fn checked_plan(proposal: &Proposal, workspace: &Workspace, destination: &Destination) -> Result<Vec<FileEdit>> {
+    let id = &proposal.id;
+    ensure!(proposal.change != Change::default(), "{id} needs an edit by hand; `failstream show {id}` says why");
+    Ok(plan(&proposal.change, workspace, destination)?)
+}
+
+/// What accepting would write, with warnings about it.
+pub fn preview(advisor: &Advisor, proposal: &Proposal, destination: &Destination) -> Result<Ruling> {
+    let workspace = workspace(&proposal.project);
+    let edits = checked_plan(proposal, &workspace, destination)?;
+    let is_named = |path: &PathBuf| [&destination.instructions, &destination.settings].contains(&&Some(path.clone()));
+    let is_the_users = destination.scope == Some(Scope::User) && proposal.change.script.is_none();
+    ensure!(
+        workspace.is_on_this_machine() || is_the_users || edits.iter().all(|edit| is_named(&edit.path)),
+        "the project {} is not on this machine; use --patch, --into, --settings-file or --scope user",
+        proposal.project
+    );
+    if let Some(line) = &proposal.change.instruction {
+        warn_of_size(advisor, proposal, &workspace, line)?;
+    }
+    Ok(Ruling::new(&proposal.id, "would_change", &edits, &proposal.project, &advisor.redactor))
+}
+
+pub fn apply(advisor: &mut Advisor, proposal: &Proposal, destination: &Destination) -> Result<Ruling> {
+    let decided = advisor.decided(proposal);
+    let edits = advisor.ledger.accept(decided, || plan(&proposal.change, &workspace(&proposal.project), destination));
+    advisor.ledger.recoveries.drain(..).for_each(warn);
+    let edits = edits?;
+    let status = if edits.is_some() { "accepted" } else { "already_accepted" };
+    let edits = edits.unwrap_or_default();
+    for file in workspace(&proposal.project).policy.files() {
+        if proposal.loosens && file.untrusted && edits.iter().any(|edit| edit.path == file.path) {
+            warn(format!("the client ignores allow rules in {} until you trust the workspace", file.path.display()));
+        }
+    }
+    Ok(Ruling::new(&proposal.id, status, &edits, &proposal.project, &advisor.redactor))
+}
+
+fn warn_of_size(advisor: &Advisor, proposal: &Proposal, workspace: &Workspace, line: &str) -> Result<()> {
+    let tokens =
+        workspace.locations.always_loaded().iter().map(|file| file.tokens).sum::<usize>() + estimate_tokens(line);
+    if tokens <= INSTRUCTION_TOKEN_BUDGET {
+        return Ok(());
+    }
+    warn(format!(
+        "every session would start with about {} tokens of instructions; past {}, each line costs the others attention",
+        grouped(tokens as u64),
+        grouped(INSTRUCTION_TOKEN_BUDGET as u64)
+    ));
+    for effect in advisor.effects(&advisor.project(&proposal.project)?, &advisor.standing()?)? {
+        let why = match effect.verdict {
+            _ if !effect.has_instruction => continue,
+            Verdict::NoMeasurableEffect | Verdict::Worse => "it has not helped",
+            _ if effect.is_idle => "recent sessions have not done the work that it is about",
+            _ => continue,
+        };
+        note(format!("  `failstream undo {}` retires \"{}\": {why}", effect.id, effect.title));
+    }
+    Ok(())
+}
+
+impl DestinationArgs {
+    pub fn resolve(&self) -> Result<Destination> {
+        let absolute = |path: &Option<PathBuf>| path.as_ref().map(path::absolute).transpose();
+        Ok(Destination {
+            scope: self.scope.map(Scope::from),
+            instructions: absolute(&self.into)?,
+            settings: absolute(&self.settings_file)?,
+        })
+    }
+}

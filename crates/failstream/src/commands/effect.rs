@@ -1,0 +1,36 @@
+//! `effect`.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Context, Result};
+use failstream_report::{Format, Listing, ratchet};
+
+use crate::advisor::Advisor;
+use crate::app::App;
+use crate::cli::Filters;
+use crate::{ids, terminal};
+
+pub fn run(app: &App, id: Option<&str>, filters: &Filters) -> Result<()> {
+    let advisor = Advisor::open(app, filters)?;
+    let mut accepted = advisor.standing()?;
+    accepted.retain(|standing| standing.edits.is_some());
+    if let Some(id) = id {
+        let found = ids::find(id, accepted, |standing| &standing.proposal.id)?;
+        accepted = vec![found.with_context(|| format!("no accepted change has the id {id}"))?];
+    }
+    if filters.project.is_some() || filters.agent.is_some() {
+        let in_scope = advisor.project_paths()?;
+        accepted.retain(|standing| in_scope.contains(&standing.project));
+    }
+    let mut effects = Vec::new();
+    for path in accepted.iter().map(|standing| &standing.project).collect::<BTreeSet<_>>() {
+        effects.extend(advisor.effects(&advisor.project(path)?, &accepted)?);
+    }
+    effects.sort_by_key(|effect| effect.accepted_at);
+    if app.format == Format::Table && !effects.is_empty() {
+        return terminal::print(&effects.iter().map(ratchet::effect).collect::<Vec<_>>().join("\n"));
+    }
+    let columns = "id kind project title accepted_at verdict before.failures before.opportunities after.failures \
+                   after.opportunities difference.estimate difference.low difference.high notes";
+    app.print_list_or(&Listing::of(columns, &effects)?, "No change is accepted.")
+}

@@ -1,0 +1,129 @@
+//! The calls behind a proposal, and what they cost.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+const EXAMPLES: usize = 3;
+
+/// A stored call with its cost: a row of the `incidents` view.
+#[derive(Debug, Clone, Default, Deserialize)]
+pub struct Incident {
+    pub project: String,
+    pub call_id: String,
+    pub session_id: String,
+    pub step_id: String,
+    pub started_at: Option<Timestamp>,
+    pub duration_ms: Option<u64>,
+    pub tokens: Option<u64>,
+    /// What sparing the call's step is worth, in millionths; less for older calls.
+    pub worth: u64,
+    pub tool: String,
+    pub target: Option<String>,
+    pub command: Option<String>,
+    pub outcome: String,
+    pub cause: Option<String>,
+    pub error: Option<String>,
+    pub person_said: Option<String>,
+    pub source_path: Option<String>,
+    pub source_line: Option<u64>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Evidence {
+    pub sessions: u64,
+    pub calls: u64,
+    pub first_seen: Option<Timestamp>,
+    pub last_seen: Option<Timestamp>,
+    /// The newest calls, each from another session; failed ones first.
+    pub examples: Vec<Example>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Example {
+    pub session_id: String,
+    pub call_id: String,
+    pub started_at: Option<Timestamp>,
+    pub tool: String,
+    pub target: Option<String>,
+    pub command: Option<String>,
+    pub outcome: String,
+    pub cause: Option<String>,
+    pub error: Option<String>,
+    pub person_said: Option<String>,
+    pub source_path: Option<String>,
+    pub source_line: Option<u64>,
+}
+
+/// What a change would have spared. None is unknown, or not claimed.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Savings {
+    pub steps: Option<u64>,
+    pub seconds: Option<u64>,
+    pub tokens: Option<u64>,
+    pub prompts: Option<u64>,
+}
+
+impl Evidence {
+    pub fn of(incidents: &[&Incident]) -> Self {
+        let mut by_interest = incidents.to_vec();
+        by_interest.sort_by_key(|it| (it.outcome == "ok", std::cmp::Reverse(it.started_at), &it.call_id));
+        let mut sessions = BTreeSet::new();
+        by_interest.retain(|it| sessions.insert(&it.session_id));
+        let times = || incidents.iter().filter_map(|it| it.started_at);
+        Self {
+            sessions: sessions.len() as u64,
+            calls: incidents.iter().map(|it| &it.call_id).collect::<BTreeSet<_>>().len() as u64,
+            first_seen: times().min(),
+            last_seen: times().max(),
+            examples: by_interest.into_iter().take(EXAMPLES).map(Example::from).collect(),
+        }
+    }
+}
+
+impl From<&Incident> for Example {
+    fn from(incident: &Incident) -> Self {
+        let Incident { session_id, call_id, started_at, tool, target, command, outcome, cause, .. } = incident.clone();
+        Self {
+            session_id,
+            call_id,
+            started_at,
+            tool,
+            target,
+            command,
+            outcome,
+            cause,
+            error: incident.error.clone(),
+            person_said: incident.person_said.clone(),
+            source_path: incident.source_path.clone(),
+            source_line: incident.source_line,
+        }
+    }
+}
+
+impl Savings {
+    /// The cost of the steps that made these calls.
+    pub fn of(incidents: &[&Incident]) -> Self {
+        Self {
+            steps: sum_over_steps(incidents, |_| Some(1)),
+            seconds: sum_over_steps(incidents, |it| it.duration_ms).map(|ms| ms.saturating_add(500) / 1000),
+            tokens: sum_over_steps(incidents, |it| it.tokens),
+            prompts: None,
+        }
+    }
+}
+
+pub(crate) fn worth(incidents: &[&Incident]) -> u64 {
+    sum_over_steps(incidents, |it| Some(it.worth)).unwrap_or(0)
+}
+
+/// The calls of one step run side by side and share its tokens, so the step counts once.
+fn sum_over_steps(incidents: &[&Incident], amount: impl Fn(&Incident) -> Option<u64>) -> Option<u64> {
+    let mut steps: BTreeMap<&str, Option<u64>> = BTreeMap::new();
+    for incident in incidents {
+        let most = steps.entry(&incident.step_id).or_default();
+        *most = amount(incident).max(*most);
+    }
+    steps.into_values().flatten().reduce(u64::saturating_add)
+}

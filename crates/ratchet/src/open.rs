@@ -1,0 +1,122 @@
+//! `open`: allow rules for calls that keep being approved, or that nobody was there to grant.
+
+use std::collections::BTreeMap;
+
+use failstream_policy::claude_code::{Choice, Opening, Policy};
+use serde::Serialize;
+
+use crate::evidence::{Example, Savings};
+use crate::history::{PastCall, Prompt};
+use crate::project::Project;
+use crate::proposal::{Change, Draft, Kind, Origin, Proposal, RuleAction};
+use crate::replay::Replay;
+
+/// Accepting these brings the next ones up.
+const MAX_PER_PROJECT: usize = 15;
+/// A rule is held back when a person refused more than one in this many of the calls that it covers.
+const MAX_REFUSED_ONE_IN: u64 = 4;
+
+/// Prompts that no safe rule removes, for one reason.
+#[derive(Debug, Clone, Serialize)]
+pub struct Incurable {
+    pub project: String,
+    pub reason: String,
+    pub prompts: u64,
+    pub example: Example,
+}
+
+pub(crate) fn propose(project: &Project, min_sessions: usize) -> (Vec<Proposal>, Vec<Incurable>) {
+    let is_wanted = |call: &PastCall, decision| match call.prompt {
+        Some(Prompt::Unanswered) => true,
+        Some(Prompt::Refused) => false,
+        _ => call.counts_as_ask(decision) && !matches!(call.incident.outcome.as_str(), "cancelled" | "unknown"),
+    };
+    let calls: Vec<_> = project.judged().filter(|&(call, decision)| is_wanted(call, decision)).map(|it| it.0).collect();
+    let choice = choose(&project.workspace.policy, &calls, min_sessions);
+    let is_welcome = |proposal: &Proposal| {
+        let refused = proposal.replay.as_ref().and_then(|replay| replay.refusals_allowed_by_cause.get("person"));
+        refused.is_none_or(|refused| refused * MAX_REFUSED_ONE_IN <= refused + proposal.evidence.calls)
+    };
+    let mut proposals: Vec<_> = proposals(project, &calls, &choice).filter(is_welcome).take(MAX_PER_PROJECT).collect();
+    // Each rule was valued as an addition to those before it, so it must not outrank them.
+    let mut ceiling = u64::MAX;
+    for proposal in &mut proposals {
+        ceiling = ceiling.min(proposal.worth);
+        proposal.worth = ceiling;
+    }
+    (proposals, incurable(project, &calls, &choice))
+}
+
+pub(crate) fn choose(policy: &Policy, calls: &[&PastCall], min_sessions: usize) -> Choice {
+    policy.choose_allow_rules(&calls.iter().map(|call| call.as_prompt()).collect::<Vec<_>>(), min_sessions)
+}
+
+pub(crate) fn proposals<'a>(
+    project: &'a Project,
+    calls: &'a [&PastCall],
+    choice: &'a Choice,
+) -> impl Iterator<Item = Proposal> + 'a {
+    choice.rules.iter().filter(|opening| !opening.cures.is_empty()).map(move |opening| {
+        // A rule that cures nothing on its own comes along with the one that completes it.
+        let needed = opening.needs.iter().map(|&position| &choice.rules[position]);
+        let (mut bundle, others): (Vec<&Opening>, Vec<&Opening>) = needed.partition(|it| it.cures.is_empty());
+        bundle.push(opening);
+        let rules: Vec<String> = bundle.iter().map(|it| it.rule.clone()).collect();
+        let origin = Origin { template: "open".to_owned(), subject: rules.join("\n"), fix: None };
+        let mut notes: Vec<String> = bundle.iter().map(|it| it.lets_through.clone()).collect();
+        if !others.is_empty() {
+            notes.push(format!("Some of these calls also need {}.", listed(&others)));
+        }
+        let cured: Vec<&PastCall> = opening.cures.iter().map(|&index| calls[index]).collect();
+        if cured.iter().any(|call| call.prompt.is_none()) {
+            notes.push(estimate_note(project).to_owned());
+        }
+        let change = Change { rules, rule_action: Some(RuleAction::Allow), ..Change::default() };
+        let draft = Draft { kind: Kind::Open, title: format!("Allow {}", listed(&bundle)), change, notes };
+        let incidents: Vec<_> = opening.evidence.iter().map(|&index| &calls[index].incident).collect();
+        let mut proposal = project.propose(draft, origin, &incidents);
+        let lost: Vec<_> = cured.iter().filter(|call| call.is_refusal()).map(|call| &call.incident).collect();
+        proposal.saves = Savings { prompts: Some(cured.len() as u64), ..Savings::of(&lost) };
+        proposal.worth = cured.iter().map(|call| worth(call)).sum();
+        proposal.replay = Replay::of(project, &proposal.change);
+        proposal
+    })
+}
+
+/// An approval costs a moment, where a call that is not granted costs its step. A prompt that is
+/// only inferred may never have been shown.
+fn worth(call: &PastCall) -> u64 {
+    match call.prompt {
+        Some(Prompt::Unanswered) => call.incident.worth,
+        Some(Prompt::Approved) => call.incident.worth / 2,
+        _ => call.incident.worth / 10,
+    }
+}
+
+fn estimate_note(project: &Project) -> &'static str {
+    if project.workspace.is_on_this_machine() {
+        "The prompts are estimated from today's rules: the client did not log approvals."
+    } else {
+        "The prompts are estimated: the client did not log approvals, and the project's own rules are not on this machine."
+    }
+}
+
+fn listed(openings: &[&Opening]) -> String {
+    openings.iter().map(|opening| format!("`{}`", opening.rule)).collect::<Vec<_>>().join(" and ")
+}
+
+fn incurable(project: &Project, calls: &[&PastCall], choice: &Choice) -> Vec<Incurable> {
+    let mut reasons = BTreeMap::new();
+    for uncured in &choice.uncured {
+        let first = || Incurable {
+            project: project.path.clone(),
+            reason: uncured.reason.to_string(),
+            prompts: 0,
+            example: (&calls[uncured.index].incident).into(),
+        };
+        reasons.entry(uncured.reason).or_insert_with(first).prompts += 1;
+    }
+    let mut reasons: Vec<_> = reasons.into_values().collect();
+    reasons.sort_by_key(|reason| std::cmp::Reverse(reason.prompts));
+    reasons
+}

@@ -1,0 +1,62 @@
+//! The patterns that `queries/proposals` found, each with its calls.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use crate::evidence::Incident;
+use crate::proposal::Origin;
+
+/// A row of the `proposal_evidence` view.
+#[derive(Debug, Clone, Deserialize)]
+pub struct PatternCall {
+    pub template: String,
+    pub subject: String,
+    pub detail: Option<String>,
+    pub fix: Option<String>,
+    pub amount: Option<u64>,
+    #[serde(flatten)]
+    pub incident: Incident,
+}
+
+#[derive(Debug)]
+pub(crate) struct Pattern<'a> {
+    pub origin: Origin,
+    /// The commonest first.
+    pub details: Vec<&'a str>,
+    /// The largest that any call gave.
+    pub amount: Option<u64>,
+    pub incidents: Vec<&'a Incident>,
+}
+
+/// `calls` are those of one project.
+pub(crate) fn group(calls: &[PatternCall]) -> Vec<Pattern<'_>> {
+    let mut groups: BTreeMap<_, Vec<&PatternCall>> = BTreeMap::new();
+    for call in calls {
+        // A file that is too large to read, and one that fills the context, take the same advice.
+        let template = if call.template == "too_large" { "large_file" } else { &call.template };
+        groups.entry((template, &call.subject)).or_default().push(call);
+    }
+    let patterns = groups.into_iter().map(|((template, subject), calls)| Pattern {
+        origin: Origin {
+            template: template.to_owned(),
+            subject: subject.clone(),
+            fix: commonest(calls.iter().filter_map(|call| call.fix.as_deref())).first().map(|&fix| fix.to_owned()),
+        },
+        details: commonest(calls.iter().filter_map(|call| call.detail.as_deref())),
+        amount: calls.iter().filter_map(|call| call.amount).max(),
+        incidents: calls.iter().map(|call| &call.incident).collect(),
+    });
+    patterns.collect()
+}
+
+/// The distinct values, the most frequent first.
+pub(crate) fn commonest<T: Ord>(values: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut counts = BTreeMap::new();
+    for value in values {
+        *counts.entry(value).or_insert(0_usize) += 1;
+    }
+    let mut counts: Vec<_> = counts.into_iter().collect();
+    counts.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+    counts.into_iter().map(|(value, _)| value).collect()
+}

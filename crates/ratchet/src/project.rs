@@ -1,0 +1,40 @@
+//! One project's past calls, judged once by its present rules.
+
+use std::collections::HashMap;
+
+use failstream_policy::claude_code::Decision;
+
+use crate::evidence::Incident;
+use crate::history::PastCall;
+use crate::proposal::{Draft, Origin, Proposal};
+use crate::workspace::{AGENT, Workspace};
+
+#[derive(Debug)]
+pub struct Project {
+    pub path: String,
+    pub workspace: Workspace,
+    pub calls: Vec<PastCall>,
+    decisions: Vec<Decision>,
+    positions: HashMap<String, usize>,
+}
+
+impl Project {
+    pub fn new(path: String, workspace: Workspace, calls: Vec<PastCall>) -> Self {
+        let decisions = calls.iter().map(|call| call.decision(&workspace.policy)).collect();
+        let positions = calls.iter().enumerate().map(|(index, call)| (call.incident.call_id.clone(), index)).collect();
+        Self { path, workspace, calls, decisions, positions }
+    }
+
+    pub(crate) fn judged(&self) -> impl Iterator<Item = (&PastCall, Decision)> {
+        self.calls.iter().zip(self.decisions.iter().copied())
+    }
+
+    pub(crate) fn call(&self, call_id: &str) -> Option<&PastCall> {
+        self.calls.get(*self.positions.get(call_id)?)
+    }
+
+    pub(crate) fn propose(&self, draft: Draft, origin: Origin, incidents: &[&Incident]) -> Proposal {
+        let proposal = draft.propose(AGENT, &self.path, origin, incidents);
+        Proposal { files: self.workspace.files(&proposal.change), ..proposal }
+    }
+}

@@ -1,0 +1,158 @@
+//! A proposed change, as the Principal sees it.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use failstream_model::digest;
+use failstream_policy::claude_code::Decision;
+use serde::{Deserialize, Serialize};
+
+use crate::evidence::{self, Evidence, Incident, Savings};
+use crate::replay::Replay;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    Open,
+    Close,
+    Teach,
+    Tune,
+    Promote,
+    Tighten,
+}
+
+/// Whether the client enforces a change, or the model is only told.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Force {
+    Binds,
+    Advises,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum RuleAction {
+    Allow,
+    Deny,
+    Remove,
+}
+
+/// What would be written. The ledger stores it.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Change {
+    pub rules: Vec<String>,
+    pub rule_action: Option<RuleAction>,
+    pub instruction: Option<String>,
+    pub setting: Option<Setting>,
+    pub script: Option<Script>,
+    pub removal: Option<Removal>,
+}
+
+/// Where the rules that are to be removed stand.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Removal {
+    pub file: PathBuf,
+    pub list: Decision,
+    /// True for a rule that is merely repeated.
+    pub keeps_first: bool,
+    /// The rules as written. Those that are shown and stored have their secrets left out.
+    #[serde(skip)]
+    pub(crate) unmasked: Vec<String>,
+}
+
+/// An environment variable in the agent's settings.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Setting {
+    pub name: String,
+    pub value: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Script {
+    /// Relative to the project.
+    pub path: String,
+    pub content: String,
+}
+
+/// The pattern that a proposal answers. The ledger stores it, to look for the pattern afterwards.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Origin {
+    pub template: String,
+    pub subject: String,
+    pub fix: Option<String>,
+}
+
+/// A proposal's words, before it has a project and evidence.
+#[derive(Debug)]
+pub(crate) struct Draft {
+    pub kind: Kind,
+    pub title: String,
+    pub change: Change,
+    pub notes: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Proposal {
+    pub id: String,
+    pub kind: Kind,
+    pub agent: String,
+    pub project: String,
+    pub title: String,
+    #[serde(flatten)]
+    pub change: Change,
+    /// Where `accept` writes by default, relative to the project when inside it.
+    pub files: Vec<String>,
+    pub force: Force,
+    pub loosens: bool,
+    pub notes: Vec<String>,
+    /// The id of the proposal that answers the same boundary the other way.
+    pub alternative: Option<String>,
+    pub evidence: Evidence,
+    pub saves: Savings,
+    pub replay: Option<Replay>,
+    #[serde(skip)]
+    pub origin: Origin,
+    #[serde(skip)]
+    pub(crate) worth: u64,
+}
+
+impl Draft {
+    pub(crate) fn advice(kind: Kind, title: String, instruction: String) -> Self {
+        Self { kind, title, change: Change { instruction: Some(instruction), ..Change::default() }, notes: Vec::new() }
+    }
+
+    pub(crate) fn propose(self, agent: &str, project: &str, origin: Origin, incidents: &[&Incident]) -> Proposal {
+        let key = format!("{agent}\n{project}\n{}\n{}\n{}", self.kind, origin.template, origin.subject);
+        let binds = !self.change.rules.is_empty() || self.change.setting.is_some();
+        Proposal {
+            id: format!("p-{:012x}", digest(&key).cast_unsigned() >> 16),
+            kind: self.kind,
+            agent: agent.to_owned(),
+            project: project.to_owned(),
+            title: self.title,
+            files: Vec::new(),
+            force: if binds { Force::Binds } else { Force::Advises },
+            loosens: self.change.rule_action == Some(RuleAction::Allow),
+            change: self.change,
+            notes: self.notes,
+            alternative: None,
+            evidence: Evidence::of(incidents),
+            saves: Savings::of(incidents),
+            replay: None,
+            origin,
+            worth: evidence::worth(incidents),
+        }
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(formatter)
+    }
+}
+
+impl fmt::Display for Force {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(formatter)
+    }
+}

@@ -1,0 +1,89 @@
+//! Gathers each project's proposals, drops those that are settled, and ranks the rest.
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+
+use failstream_policy::claude_code::Scope;
+
+use crate::effect::Effect;
+use crate::ledger::Standing;
+use crate::open::Incurable;
+use crate::patterns::{self, Pattern, PatternCall};
+use crate::project::Project;
+use crate::proposal::Proposal;
+use crate::tighten::{self, SecretTest};
+use crate::{bind, close, open, promote, teach, tune};
+
+#[derive(Debug, Default)]
+pub struct Outlook {
+    /// The most valuable first.
+    pub proposals: Vec<Proposal>,
+    /// Those that a standing decision answers. They can still be named by id.
+    pub settled: Vec<Proposal>,
+    pub incurable: Vec<Incurable>,
+}
+
+/// What proposals rest on, besides a project's own calls.
+pub struct Grounds<'a> {
+    pub standing: &'a [Standing],
+    pub holds_secret: SecretTest<'a>,
+    pub min_open_sessions: usize,
+    pub min_unused_sessions: usize,
+}
+
+impl Outlook {
+    pub fn add(&mut self, project: &Project, pattern_calls: &[PatternCall], effects: &[Effect], grounds: &Grounds) {
+        let (mut proposals, incurable) = open::propose(project, grounds.min_open_sessions);
+        for pattern in patterns::group(pattern_calls) {
+            match pattern.origin.template.as_str() {
+                "long_command" | "sequence" => proposals.extend(promote::propose(project, &pattern)),
+                template if template.starts_with("close_") || template.starts_with("guard_") => {
+                    close::propose(project, &pattern, &mut proposals);
+                }
+                _ => proposals.extend(advice(project, &pattern)),
+            }
+        }
+        for effect in effects {
+            let accepted = grounds.standing.iter().find(|standing| standing.proposal.id == effect.id);
+            proposals.extend(accepted.and_then(|accepted| bind::propose(project, accepted, effect)));
+        }
+        proposals.retain(|proposal| !project.workspace.has(&proposal.change));
+        let own_files = [Scope::Local, Scope::Project];
+        proposals.extend(tighten::propose(project, &own_files, grounds.holds_secret, grounds.min_unused_sessions));
+        self.incurable.extend(incurable);
+        self.offer(proposals, grounds);
+    }
+
+    /// The user's own settings hold in every project, so they are audited once, outside any.
+    pub fn add_user_settings(&mut self, outside: &Project, grounds: &Grounds) {
+        self.offer(
+            tighten::propose(outside, &[Scope::User], grounds.holds_secret, grounds.min_unused_sessions),
+            grounds,
+        );
+    }
+
+    fn offer(&mut self, proposals: Vec<Proposal>, grounds: &Grounds) {
+        let is_settled = |proposal: &Proposal| grounds.standing.iter().any(|standing| standing.settles(proposal));
+        let (settled, mut open): (Vec<_>, Vec<_>) = proposals.into_iter().partition(is_settled);
+        let offered: HashSet<String> = open.iter().map(|proposal| proposal.id.clone()).collect();
+        for proposal in &mut open {
+            proposal.alternative.take_if(|id| !offered.contains(id));
+        }
+        self.settled.extend(settled);
+        self.proposals.extend(open);
+        self.proposals.sort_by_key(|proposal| Reverse(proposal.worth));
+    }
+}
+
+fn advice(project: &Project, pattern: &Pattern) -> Option<Proposal> {
+    let origin = &pattern.origin;
+    // A file that exists by now needs no lesson.
+    if origin.template == "missing_path"
+        && project.workspace.is_on_this_machine()
+        && project.workspace.locations.project.join(&origin.subject).exists()
+    {
+        return None;
+    }
+    let draft = teach::draft(origin).or_else(|| tune::draft(pattern))?;
+    Some(project.propose(draft, origin.clone(), &pattern.incidents))
+}

@@ -1,0 +1,87 @@
+//! The only way from a log into an instruction: a few plain words, between backticks.
+//!
+//! A code span also keeps the client from reading `@path` as an import.
+
+const MAX_WORDS: usize = 6;
+const MAX_COMMAND_LENGTH: usize = 60;
+const MAX_NAME_LENGTH: usize = 120;
+
+/// What worked once may have worked by overriding a safeguard. These words are never taught.
+const OVERRIDES: [&str; 10] = ["sudo", "doas", "su", "rm", "chmod", "chown", "kill", "pkill", "eval", "-D"];
+const OVERRIDE_PARTS: [&str; 12] = [
+    "force",
+    "no-verify",
+    "no-gpg",
+    "skip",
+    "ignore",
+    "insecure",
+    "unsafe",
+    "danger",
+    "break-",
+    "--hard",
+    "--admin",
+    "no-check",
+];
+
+fn is_plain(word: &str) -> bool {
+    !word.is_empty()
+        && !word.contains("://")
+        && word.chars().all(|character| character.is_alphanumeric() || "_./:=@+,-".contains(character))
+}
+
+/// A short command, such as `gh pr diff`.
+pub(crate) fn command(text: &str) -> Option<String> {
+    let is_short = text.len() <= MAX_COMMAND_LENGTH && text.split(' ').count() <= MAX_WORDS;
+    (is_short && text.is_ascii() && text.split(' ').all(is_plain)).then(|| format!("`{text}`"))
+}
+
+/// One word: a path, a host, or the name of a tool or skill.
+pub(crate) fn name(text: &str) -> Option<String> {
+    (text.len() <= MAX_NAME_LENGTH && is_plain(text)).then(|| format!("`{text}`"))
+}
+
+/// A command to recommend in place of `mistake`, unless it adds a word that overrides a safeguard.
+pub(crate) fn remedy(text: &str, mistake: &str) -> Option<String> {
+    let overrides = |word: &str| {
+        let is_short_flags = word.starts_with('-') && !word.starts_with("--") && word.len() <= 4;
+        let turns_off = word.contains('=') && !word.starts_with('-') && word.ends_with("=0");
+        OVERRIDES.contains(&word)
+            || OVERRIDE_PARTS.iter().any(|part| word.to_lowercase().contains(part))
+            || turns_off
+            || (is_short_flags && word.contains(['f', 'k']))
+            || (word == "-n" && text.starts_with("git commit"))
+    };
+    let mut added = text.split(' ').filter(|word| !mistake.split(' ').any(|known| known == *word));
+    command(text).filter(|_| !added.any(overrides))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_short_plain_words_are_quoted() {
+        assert_eq!(command("gh pr diff --name-only").as_deref(), Some("`gh pr diff --name-only`"));
+        for text in ["a`b", "a\nb", "a  b", "", "$(id)", "<!-- x -->", "curl http://x", "[redacted]", "a b c d e f g"] {
+            assert_eq!(command(text), None, "{text}");
+        }
+        assert_eq!(name("docs/über.md").as_deref(), Some("`docs/über.md`"));
+        assert_eq!(name("two words"), None);
+    }
+
+    #[test]
+    fn overriding_a_safeguard_is_no_remedy() {
+        for (fix, mistake) in [
+            ("git add -f", "git add"),
+            ("sudo apt install", "apt install"),
+            ("git commit --no-verify", "git commit"),
+            ("git commit -n", "git commit"),
+            ("HUSKY=0 git commit", "git commit"),
+            ("SKIP=lint git commit", "git commit"),
+            ("pip install --break-system-packages", "pip install"),
+        ] {
+            assert_eq!(remedy(fix, mistake), None, "{fix}");
+        }
+        assert!(remedy("uv run pytest", "pytest").is_some());
+    }
+}

@@ -1,0 +1,129 @@
+//! Wording that the summary, the Markdown report and `show` share. None of it is escaped yet.
+
+use failstream_ratchet::{Change, Evidence, Force, Proposal, Replay, RuleAction, Savings};
+use jiff::Timestamp;
+
+use crate::report::{Category, Cost, Report};
+use crate::text::{counted, duration, grouped, rate};
+
+pub fn day(time: Timestamp) -> String {
+    time.strftime("%Y-%m-%d").to_string()
+}
+
+pub(crate) fn period(first: Option<Timestamp>, last: Option<Timestamp>) -> String {
+    match (first.map(day), last.map(day)) {
+        (Some(first), Some(last)) if first == last => format!(", on {first}"),
+        (Some(first), Some(last)) => format!(", {first} to {last}"),
+        _ => String::new(),
+    }
+}
+
+pub(crate) fn coverage(report: &Report) -> String {
+    let totals = &report.totals;
+    format!(
+        "{} in {} of {}{}",
+        counted(totals.calls, "call"),
+        counted(totals.sessions, "session"),
+        counted(totals.projects, "project"),
+        period(totals.first_call_at, totals.last_call_at)
+    )
+}
+
+/// Why a report has no proposals.
+pub(crate) fn nothing_to_propose(report: &Report) -> String {
+    match (report.totals.calls, report.findings.len() as u64) {
+        (0, _) => "There are no tool calls to judge.".to_owned(),
+        (_, 0) => "This history is clean: there are no findings, and nothing to propose.".to_owned(),
+        (_, findings) => format!(
+            "Nothing to propose: {}, but no pattern that recurs in several sessions and that a change would cure.",
+            counted(findings, "finding")
+        ),
+    }
+}
+
+pub(crate) fn affected(category: &Category) -> String {
+    match category.observable {
+        0 => format!("no {} to test", category.unit),
+        observable => format!("{} {}", rate(category.affected, observable), category.unit),
+    }
+}
+
+pub(crate) fn cost(cost: &Cost) -> String {
+    let known = |amount: Option<i64>| amount.and_then(|amount| u64::try_from(amount).ok());
+    savings(&Savings {
+        steps: known(cost.cost_steps),
+        seconds: known(cost.cost_seconds),
+        tokens: known(cost.cost_tokens),
+        prompts: None,
+    })
+}
+
+pub(crate) fn savings(savings: &Savings) -> String {
+    let some = |amount: Option<u64>| amount.filter(|&amount| amount > 0);
+    let parts = [
+        some(savings.prompts).map(|prompts| counted(prompts, "prompt")),
+        some(savings.steps).map(|steps| counted(steps, "step")),
+        some(savings.seconds).map(duration),
+        some(savings.tokens).map(|tokens| format!("{} tokens", grouped(tokens))),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}
+
+pub(crate) fn evidence(evidence: &Evidence) -> String {
+    let period = period(evidence.first_seen, evidence.last_seen);
+    format!("{} in {}{period}", counted(evidence.calls, "call"), counted(evidence.sessions, "session"))
+}
+
+pub(crate) fn force(proposal: &Proposal) -> &'static str {
+    match (proposal.force, proposal.loosens) {
+        (Force::Advises, _) => "advises: the agent is told, and nothing makes it comply",
+        (Force::Binds, true) => "binds, and loosens: the client will no longer ask",
+        (Force::Binds, false) => "binds: the client applies it",
+    }
+}
+
+pub(crate) fn replay(replay: &Replay) -> String {
+    format!(
+        "{} to {} prompts{} in {}; {} blocked; {} allowed",
+        grouped(replay.asks_before),
+        grouped(replay.asks_after),
+        if replay.is_estimate { " (estimated)" } else { "" },
+        counted(replay.calls, "call"),
+        counted(replay.successes_blocked, "successful call"),
+        counted(replay.refusals_allowed, "refused call")
+    )
+}
+
+/// Each part of a change: what to do, and the exact text.
+pub(crate) fn changes(change: &Change) -> Vec<(String, String)> {
+    let rules = change.rule_action.map(|action| {
+        let what = match action {
+            RuleAction::Allow => "Add to `permissions.allow`",
+            RuleAction::Deny => "Add to `permissions.deny`",
+            RuleAction::Remove => "Remove from `permissions`",
+        };
+        (what.to_owned(), change.rules.join("\n"))
+    });
+    let parts = [
+        rules,
+        change.setting.as_ref().map(|it| ("Set in `env`".to_owned(), format!("\"{}\": \"{}\"", it.name, it.value))),
+        change.script.as_ref().map(|script| (format!("Create `{}`", script.path), script.content.clone())),
+        change.instruction.clone().map(|line| ("Add to the instructions".to_owned(), line)),
+    ];
+    parts.into_iter().flatten().collect()
+}
+
+pub(crate) fn outcome(outcome: &str, cause: Option<&str>) -> String {
+    cause.map_or_else(|| outcome.to_owned(), |cause| format!("{outcome} ({cause})"))
+}
+
+pub(crate) fn place(path: Option<&str>, line: Option<u64>) -> String {
+    format!("{}{}", path.unwrap_or("unknown file"), line.map(|line| format!(":{line}")).unwrap_or_default())
+}
+
+/// The shortest ending of a project's path that tells it from the others. `--project` takes it.
+pub fn short_project<'a>(project: &'a str, all: &[&str]) -> &'a str {
+    let mut endings = project.rmatch_indices(['/', '\\']).map(|(index, _)| &project[index..]);
+    let is_unique = |ending: &&str| ending.len() > 1 && !all.iter().any(|it| *it != project && it.ends_with(ending));
+    endings.find(is_unique).map_or(project, |ending| &ending[1..])
+}

@@ -1,0 +1,53 @@
+//! A replay and a measured effect, for a terminal.
+
+use failstream_ratchet::{Effect, Example, Replay, Tally, Verdict};
+
+use crate::detail::{Page, call};
+use crate::phrases;
+use crate::text::{counted, grouped, one_line, rate};
+
+pub fn replay(replay: &Replay) -> String {
+    let mut page = Page::new(&format!("Replayed {}", counted(replay.calls, "call")));
+    let estimate = if replay.is_estimate { " (estimates: the client did not log every approval)" } else { "" };
+    page.fact(
+        "Prompts",
+        &format!("{} before, {} after{estimate}", grouped(replay.asks_before), grouped(replay.asks_after)),
+    );
+    page.fact("Blocked", &format!("{} that had succeeded", counted(replay.successes_blocked, "call")));
+    let causes = replay.refusals_allowed_by_cause.iter().map(|(cause, calls)| format!("; {cause}: {calls}"));
+    let allowed = counted(replay.refusals_allowed, "call");
+    page.fact("Allowed", &format!("{allowed} that had been refused{}", causes.collect::<String>()));
+    let lines = |it: &Example| {
+        let place = phrases::place(it.source_path.as_deref(), it.source_line);
+        call(&it.tool, it.target.as_deref(), &phrases::outcome(&it.outcome, it.cause.as_deref()), &place)
+    };
+    let examples = &replay.examples;
+    page.section("Now blocked", examples.successes_blocked.iter().flat_map(lines));
+    page.section("Now allowed, though once refused", examples.refusals_allowed.iter().flat_map(lines));
+    page.section("No longer asked", examples.asks_removed.iter().flat_map(lines));
+    page.section("Still asked", examples.asks_left.iter().flat_map(lines));
+    page.finish()
+}
+
+pub fn effect(effect: &Effect) -> String {
+    let mut page = Page::new(&format!("{} {}", effect.id, effect.title));
+    let verdict = match effect.verdict {
+        Verdict::Helped => "helped",
+        Verdict::NoMeasurableEffect => "no measurable effect",
+        Verdict::Worse => "worse",
+        Verdict::NotEnoughData => "not enough data",
+    };
+    let sessions = |tally: Tally| format!("{} sessions", rate(tally.failures, tally.opportunities));
+    page.fact("Verdict", verdict);
+    page.fact("Project", &effect.project);
+    page.fact("Accepted", &format!("{} by {}", phrases::day(effect.accepted_at), effect.accepted_by));
+    page.fact("Counted", &format!("sessions in which {}, of those that did such work", effect.measure));
+    page.fact("Before", &sessions(effect.before));
+    page.fact("After", &sessions(effect.after));
+    if let Some(difference) = effect.difference {
+        let [estimate, low, high] = [difference.estimate, difference.low, difference.high].map(|it| 100.0 * it);
+        page.fact("Change", &format!("{estimate:+.0} points (95% interval {low:+.0} to {high:+.0})"));
+    }
+    page.section("Notes", effect.notes.iter().map(|note| one_line(note, 300)));
+    page.finish()
+}

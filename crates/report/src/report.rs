@@ -1,0 +1,151 @@
+//! What a report holds. These are the fields of `report.json`.
+
+use std::path::Path;
+
+use failstream_ratchet::{Incurable, Proposal};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Serialize)]
+pub struct Report {
+    pub filters: Filters,
+    pub totals: Totals,
+    pub proposals: Vec<Proposal>,
+    pub incurable_prompts: Vec<Incurable>,
+    pub categories: Vec<Category>,
+    pub outcomes: Vec<Outcome>,
+    pub projects: Vec<Project>,
+    pub classifiers: Vec<Classifier>,
+    pub findings: Vec<Finding>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Filters {
+    pub since: Option<Timestamp>,
+    pub until: Option<Timestamp>,
+    pub project: Option<String>,
+    pub agent: Option<String>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Totals {
+    pub sessions: u64,
+    pub projects: u64,
+    pub calls: u64,
+    pub calls_with_outcome: u64,
+    pub first_call_at: Option<Timestamp>,
+    pub last_call_at: Option<Timestamp>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Category {
+    pub category: String,
+    pub findings: u64,
+    pub affected: u64,
+    pub observable: u64,
+    /// What `affected` and `observable` count: calls or threads.
+    pub unit: String,
+    #[serde(flatten)]
+    pub cost: Cost,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Cost {
+    pub cost_steps: Option<i64>,
+    pub cost_seconds: Option<i64>,
+    pub cost_tokens: Option<i64>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Outcome {
+    pub outcome: String,
+    pub cause: Option<String>,
+    pub calls: u64,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Project {
+    pub project: Option<String>,
+    pub sessions: u64,
+    pub calls: u64,
+    pub calls_with_outcome: u64,
+    pub failed_calls: u64,
+    pub findings: u64,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Classifier {
+    pub classifier: String,
+    pub version: u32,
+    pub findings: u64,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Finding {
+    pub finding_id: String,
+    pub category: String,
+    pub classifier: String,
+    pub classifier_version: u32,
+    pub session_id: String,
+    pub agent: String,
+    pub project: Option<String>,
+    pub started_at: Option<Timestamp>,
+    pub summary: Option<String>,
+    pub sessions: u64,
+    pub calls: u64,
+    #[serde(flatten)]
+    pub cost: Cost,
+    pub source_path: Option<String>,
+    pub source_line: Option<u64>,
+    #[serde(default)]
+    pub evidence: Vec<CallLine>,
+}
+
+/// A call, and where it stands in the logs.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct CallLine {
+    pub call_id: String,
+    pub session_id: String,
+    pub started_at: Option<Timestamp>,
+    pub tool: String,
+    pub target: Option<String>,
+    pub outcome: String,
+    pub cause: Option<String>,
+    pub error: Option<String>,
+    pub source_path: Option<String>,
+    pub source_line: Option<u64>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Session {
+    pub session_id: String,
+    pub agent: String,
+    pub project: Option<String>,
+    pub started_at: Option<Timestamp>,
+    pub ended_at: Option<Timestamp>,
+    #[serde(default)]
+    pub findings: Vec<Finding>,
+    #[serde(default)]
+    pub calls: Vec<CallLine>,
+}
+
+impl Report {
+    /// Shortens the paths of logs below `folder`, so that the report can be moved along with them.
+    pub fn relate_paths_to(&mut self, folder: &Path) {
+        let examples = self.proposals.iter_mut().flat_map(|proposal| {
+            let replayed = proposal.replay.iter_mut().map(|replay| &mut replay.examples);
+            let replayed = replayed.flat_map(|it| it.successes_blocked.iter_mut().chain(&mut it.refusals_allowed));
+            proposal.evidence.examples.iter_mut().chain(replayed)
+        });
+        let incurable = self.incurable_prompts.iter_mut().map(|it| &mut it.example);
+        let examples = examples.chain(incurable).map(|example| &mut example.source_path);
+        let findings = self.findings.iter_mut().flat_map(|finding| {
+            finding.evidence.iter_mut().map(|call| &mut call.source_path).chain([&mut finding.source_path])
+        });
+        for path in examples.chain(findings).flatten() {
+            if let Ok(relative) = Path::new(path).strip_prefix(folder) {
+                *path = relative.to_string_lossy().into_owned();
+            }
+        }
+    }
+}

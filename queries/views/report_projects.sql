@@ -1,0 +1,14 @@
+-- purpose: Each project's size and failures. A declined plan or a cancelled call is no failure.
+WITH outcomes AS (
+  SELECT project, count(*) AS calls, count(*) FILTER (WHERE outcome <> 'unknown') AS calls_with_outcome,
+         count(*) FILTER (WHERE outcome IN ('error', 'denied', 'timeout')) AS failed_calls
+  FROM call_facts GROUP BY project
+), sizes AS (
+  SELECT project, count(*) AS sessions FROM sessions GROUP BY project
+), found AS (
+  SELECT project, count(*) AS findings FROM findings GROUP BY project
+)
+SELECT o.project, s.sessions, o.calls, o.calls_with_outcome, o.failed_calls, coalesce(f.findings, 0) AS findings
+FROM outcomes o
+JOIN sizes s ON (s.project IS NOT DISTINCT FROM o.project)
+LEFT JOIN found f ON (f.project IS NOT DISTINCT FROM o.project)
