@@ -32,18 +32,18 @@ WITH outputs AS (
          regexp_match(output, '(?im)^((?:[[:word:]./() :-]{0,60}: ?)?' || message['pattern'] || '.*)') AS found
   FROM trials
 ), words AS (
-  SELECT b.call_id, b.kind, b.found[1] AS message, b.found[2] AS word, b.usage_of,
-         p.part, p.family, p.line, p.words, split_part(p.line, ' ', 1) AS program
+  SELECT b.call_id, b.kind, b.found[1] AS message, b.found[2] AS word,
+         p.part, p.family, p.line, p.words, split_part(p.line, ' ', 1) AS program,
+         starts_with(b.found[1], split_part(p.line, ' ', 1) || ':')
+           OR coalesce(b.usage_of = split_part(p.line, ' ', 1), false) AS is_named
   FROM blames b JOIN shell_parts p ON p.call_id = b.call_id
   WHERE b.found IS NOT NULL
 ), located AS (
   SELECT *,
          CASE WHEN kind = 'flag' AND strpos(replace(line, '=', ' ') || ' ', ' --' || word || ' ') > 0 THEN '--' || word
               WHEN kind = 'flag' AND strpos(replace(line, '=', ' ') || ' ', ' -' || word || ' ') > 0 THEN '-' || word
-              -- A parser that knows no `-name` reports its first letter.
-              WHEN kind = 'flag' AND length(word) = 1 AND regexp_like(line, ' -' || word || '[a-z]{3,}( |$)')
-                THEN regexp_match(line, ' (-' || word || '[a-z]{3,})(?: |$)')[1]
-              WHEN kind = 'flag' AND length(word) = 1
+              -- Any `-name` holds an `a`, so one letter of several counts only if the program owns up to it.
+              WHEN kind = 'flag' AND length(word) = 1 AND is_named
                    AND strpos(regexp_replace(line, '(^| )([^-]\S*|--\S*)', '', 'g'), word) > 0 THEN '-' || word
               WHEN kind = 'program' AND (program = word OR strpos(message, 'spawn') > 0 AND array_has(words, word)) THEN word
               WHEN kind IN ('subcommand', 'script') AND array_has(words[2:4], word) THEN word
@@ -57,7 +57,7 @@ WITH outputs AS (
          CASE WHEN kind = 'flag' THEN family || ' ' || culprit
               WHEN kind IN ('zsh_glob', 'zsh_equals') THEN kind
               ELSE left(line, strpos(' ' || line || ' ', ' ' || culprit || ' ') + length(culprit) - 1) END AS mistake,
-         starts_with(message, program || ':') OR coalesce(usage_of = program, false) AS is_named
+         is_named
   FROM located
   WHERE culprit IS NOT NULL
 ), likeliest AS (

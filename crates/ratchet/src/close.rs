@@ -34,9 +34,11 @@ pub(crate) fn propose(project: &Project, pattern: &Pattern, proposals: &mut Vec<
         }
     }
     let mut closing = project.propose(draft, pattern.origin.clone(), &pattern.incidents);
-    closing.replay = Replay::of(project, &closing.change);
     if was_asked && standing_rule.is_none() {
         link_to_opening(project, &calls, refuser, &mut closing, proposals);
+    }
+    if !closing.change.rules.is_empty() || closing.alternative.is_some() {
+        closing.replay = Replay::of(project, &closing.change);
     }
     proposals.push(closing);
     Some(())

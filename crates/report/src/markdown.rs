@@ -10,6 +10,7 @@ use crate::report::{Finding, Report};
 use crate::text::{code_block, code_span, counted, grouped, rate, sentence};
 
 const PROPOSALS_IN_FULL: usize = 20;
+const REASONS: usize = 10;
 const FINDINGS_PER_CATEGORY: usize = 5;
 const QUOTE_LIMIT: usize = 200;
 const PATH_LIMIT: usize = 400;
@@ -104,13 +105,14 @@ fn incurable_prompts(report: &Report) -> [String; 3] {
     }
     let mut reasons: Vec<_> = reasons.into_iter().collect();
     reasons.sort_by_key(|&(_, (prompts, _))| Reverse(prompts));
-    let rows = reasons.into_iter().map(|(reason, (prompts, example))| {
+    let rows = reasons.into_iter().take(REASONS).map(|(reason, (prompts, example))| {
         let call = format!("{} {}", example.tool, example.target.as_deref().unwrap_or_default());
         vec![sentence(reason), grouped(prompts), code_span(&call, QUOTE_LIMIT / 2)]
     });
     [
         "## Prompts that get no rule".to_owned(),
-        "Where the client did not log approvals, these counts are estimates.".to_owned(),
+        "The commonest reasons; `report.json` has all. Where approvals are not logged, the counts are estimates."
+            .to_owned(),
         table(&["Why", "Prompts", "For example"], rows),
     ]
 }

@@ -4,7 +4,7 @@ use failstream_ratchet::{Change, Evidence, Force, Proposal, Replay, RuleAction, 
 use jiff::Timestamp;
 
 use crate::report::{Category, Cost, Report};
-use crate::text::{counted, duration, grouped, rate};
+use crate::text::{counted, duration, grouped, rate_of};
 
 pub fn day(time: Timestamp) -> String {
     time.strftime("%Y-%m-%d").to_string()
@@ -44,7 +44,7 @@ pub(crate) fn nothing_to_propose(report: &Report) -> String {
 pub(crate) fn affected(category: &Category) -> String {
     match category.observable {
         0 => format!("no {} to test", category.unit),
-        observable => format!("{} {}", rate(category.affected, observable), category.unit),
+        observable => rate_of(category.affected, observable, &format!(" {}", category.unit)),
     }
 }
 

@@ -4,7 +4,7 @@ use failstream_ratchet::{Effect, Example, Replay, Tally, Verdict};
 
 use crate::detail::{Page, call};
 use crate::phrases;
-use crate::text::{counted, grouped, one_line, rate};
+use crate::text::{counted, grouped, one_line, rate_of};
 
 pub fn replay(replay: &Replay) -> String {
     let mut page = Page::new(&format!("Replayed {}", counted(replay.calls, "call")));
@@ -37,7 +37,7 @@ pub fn effect(effect: &Effect) -> String {
         Verdict::Worse => "worse",
         Verdict::NotEnoughData => "not enough data",
     };
-    let sessions = |tally: Tally| format!("{} sessions", rate(tally.failures, tally.opportunities));
+    let sessions = |tally: Tally| rate_of(tally.failures, tally.opportunities, " sessions");
     page.fact("Verdict", verdict);
     page.fact("Project", &effect.project);
     page.fact("Accepted", &format!("{} by {}", phrases::day(effect.accepted_at), effect.accepted_by));

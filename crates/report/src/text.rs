@@ -83,11 +83,16 @@ pub fn counted(number: u64, noun: &str) -> String {
 
 /// A rate with its denominator: `3 of 200 (1.5%)`.
 pub fn rate(part: u64, whole: u64) -> String {
+    rate_of(part, whole, "")
+}
+
+pub(crate) fn rate_of(part: u64, whole: u64, unit: &str) -> String {
     let share = 100.0 * part as f64 / whole as f64;
+    let counts = format!("{} of {}{unit}", grouped(part), grouped(whole));
     match (part, whole) {
-        (0, _) | (_, 0) => format!("{} of {}", grouped(part), grouped(whole)),
-        _ if share < 0.05 => format!("{} of {} (<0.1%)", grouped(part), grouped(whole)),
-        _ => format!("{} of {} ({share:.1}%)", grouped(part), grouped(whole)),
+        (0, _) | (_, 0) => counts,
+        _ if share < 0.05 => format!("{counts} (<0.1%)"),
+        _ => format!("{counts} ({share:.1}%)"),
     }
 }
 

@@ -1,0 +1,12 @@
+//! Small histories that several tests share.
+
+use crate::log::{Log, exit, ok, sessions};
+
+/// The mistake `gh pr diff --stat`, and its correction.
+pub fn wrong_flag(log: Log) -> Log {
+    log.bash("gh pr diff 7 --stat", exit("unknown flag: --stat")).bash("gh pr diff 7 --name-only", ok("a.rs"))
+}
+
+pub fn wrong_flag_sessions(project: &str, count: usize) -> Vec<Log> {
+    sessions("flag", count, |log| wrong_flag(log.cwd(project)))
+}

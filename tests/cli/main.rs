@@ -1,0 +1,17 @@
+//! Tests of the `failstream` command, run as a user runs it.
+
+mod classifiers;
+mod commands;
+mod damage;
+mod decisions;
+mod effect;
+mod history;
+mod ingest;
+mod log;
+mod manual;
+mod proposals;
+mod recordings;
+mod rules;
+mod samples;
+mod scratch;
+mod untrusted;

@@ -1,0 +1,185 @@
+//! What is proposed, and what never is.
+
+use serde_json::{Value, json};
+
+use crate::history::{wrong_flag, wrong_flag_sessions};
+use crate::log::{
+    Log, PROJECT, approved, denied_by_rule, error, exit, killed, not_granted, ok, refused, sessions, unasked,
+};
+use crate::scratch::{Scratch, column};
+
+fn field(proposals: &[Value], name: &str) -> Vec<String> {
+    column(&proposals.into(), name)
+}
+
+#[test]
+fn a_lesson_names_the_mistake_the_remedy_and_its_evidence() {
+    let lessons = Scratch::with_logs(wrong_flag_sessions(PROJECT, 3)).proposals("teach");
+    let [lesson] = &lessons[..] else { panic!("{lessons:?}") };
+    assert_eq!(
+        lesson["instruction"],
+        "`gh pr diff` has no `--stat` option here; use `gh pr diff --name-only` instead."
+    );
+    assert_eq!(
+        (&lesson["files"], &lesson["force"], &lesson["rules"]),
+        (&json!(["CLAUDE.md"]), &json!("advises"), &json!([]))
+    );
+    assert_eq!(lesson["saves"], json!({ "steps": 3, "seconds": 3, "tokens": 1500, "prompts": null }));
+    let example = &lesson["evidence"]["examples"][0];
+    assert_eq!(
+        (&example["command"], &example["error"]),
+        (&json!("gh pr diff 7 --stat"), &json!("unknown flag: --stat"))
+    );
+}
+
+#[test]
+fn variants_merge_and_old_evidence_counts_less() {
+    let wrapper = |log: Log| {
+        let script = format!("run {}", log.session);
+        log.days_later(120)
+            .bash(&format!("wrap bun {script}"), exit("error: unrecognized subcommand 'bun'"))
+            .bash(&format!("bun {script}"), ok(""))
+    };
+    let scratch = Scratch::with_logs([wrong_flag_sessions(PROJECT, 8), sessions("recent", 3, wrapper)].concat());
+    let titles = field(&scratch.proposals("teach"), "title");
+    assert_eq!((titles.len(), titles[0].as_str()), (2, "`wrap bun` is not a command here; use `bun` instead"));
+}
+
+#[test]
+fn lessons_that_no_longer_hold_or_override_a_safeguard_are_left_out() {
+    let ignored = exit("The following paths are ignored by one of your .gitignore files");
+    let logs = [
+        wrong_flag_sessions(PROJECT, 3),
+        vec![Log::new("upgraded").days_later(3).bash("gh pr diff 9 --stat", ok("1 file"))],
+        sessions("forced", 4, |log| log.bash("git add dist", ignored.clone()).bash("git add -f dist", ok(""))),
+    ];
+    assert_eq!(Scratch::with_logs(logs.concat()).proposals("teach"), [Value::Null; 0]);
+}
+
+#[test]
+fn a_lesson_that_the_instructions_hold_is_not_proposed() {
+    let scratch = Scratch::new();
+    let project = scratch.project();
+    scratch
+        .ingest(sessions("s", 3, |log| wrong_flag(log.cwd(&project)).read("NOTES.md", error("File does not exist."))));
+    let lessons = field(&scratch.proposals("teach"), "instruction");
+    assert_eq!(lessons.len(), 2);
+    scratch.write("project/NOTES.md", "");
+    scratch.write("project/AGENTS.md", lessons.iter().find(|lesson| lesson.contains("--stat")).unwrap());
+    assert_eq!(scratch.proposals("teach"), [Value::Null; 0]);
+}
+
+#[test]
+fn timeouts_and_oversized_reads_are_tuned() {
+    let patient = json!({ "command": "make e2e", "timeout": 600_000 });
+    let logs = [
+        sessions("slow", 3, |log| log.bash("make e2e", killed()).call("Bash", patient.clone(), ok("").taking(200))),
+        sessions("endless", 3, |log| log.bash("npm run dev", killed())),
+        sessions("rare", 2, |log| log.bash("cargo bench", killed())),
+        sessions("large", 3, |log| {
+            log.read("data.json", error("File content (30000 tokens) exceeds maximum allowed tokens"))
+        }),
+        sessions("full", 3, |log| log.bash("git log -p", ok(&"x".repeat(30_000))).compaction("auto")),
+        sessions("roomy", 3, |log| log.bash("git diff", ok(&"x".repeat(29_999))).compaction("auto")),
+    ];
+    let tunings = Scratch::with_logs(logs.concat()).proposals("tune");
+    let mut titles = field(&tunings, "title");
+    titles.sort();
+    let expected = [
+        "`data.json` is too large to read whole; search it, or read a range of lines",
+        "`git log` prints enough to crowd the context; narrow or filter its output",
+        "`make e2e` outlasts the default time limit; raise it to 5 minutes",
+        "`npm run dev` outlasts its time limit here; start it in the background",
+    ];
+    assert_eq!(titles, expected);
+    let binding = tunings.iter().find(|tuning| tuning["force"] == "binds").unwrap();
+    assert_eq!(binding["setting"], json!({ "name": "BASH_DEFAULT_TIMEOUT_MS", "value": "300000" }));
+}
+
+#[test]
+fn a_boundary_is_closed_only_after_several_sessions_and_if_nothing_passes_it() {
+    let logs = [
+        sessions("push", 3, |log| log.bash("git push origin main", refused())),
+        sessions("rule", 3, |log| log.bash("terraform apply", denied_by_rule())),
+        sessions("rare", 2, |log| log.bash("npm publish", refused())),
+        sessions("mixed", 3, |log| log.bash("git commit", refused()).bash("git commit", ok(""))),
+    ];
+    let mut closings = Scratch::with_logs(logs.concat()).proposals("close");
+    closings.sort_by_key(|closing| closing["title"].to_string());
+    let titles =
+        ["Do not run `git push`: the user refuses it", "Do not run `terraform apply`: a permission rule denies it"];
+    assert_eq!(field(&closings, "title"), titles);
+    assert_eq!(field(&closings, "rules"), [r#"["Bash(git push *)"]"#, "[]"]);
+    assert!(closings[0]["notes"].to_string().contains("not offered the other way"));
+}
+
+#[test]
+fn a_boundary_is_shown_both_ways_each_with_its_replay() {
+    let proposals =
+        Scratch::with_logs(sessions("s", 3, |log| log.bash("npm test", not_granted()))).json(&["proposals"]);
+    assert_eq!(column(&proposals, "kind"), ["open", "close"]);
+    let (opening, closing) = (&proposals[0], &proposals[1]);
+    assert_eq!((&opening["alternative"], &closing["alternative"]), (&closing["id"], &opening["id"]));
+    assert_eq!((&opening["rules"], &opening["loosens"]), (&json!(["Bash(npm test)"]), &json!(true)));
+    assert_eq!(
+        (&opening["replay"]["refusals_allowed"], &closing["replay"]["refusals_allowed"]),
+        (&json!(3), &json!(0))
+    );
+    assert_eq!((&opening["replay"]["asks_after"], &closing["replay"]["asks_after"]), (&json!(0), &json!(0)));
+}
+
+#[test]
+fn allow_rules_are_chosen_together_and_ranked_by_what_they_remove() {
+    let logs = [
+        sessions("pair", 3, |log| log.bash("cargo fmt && cargo clippy", approved())),
+        sessions("often", 3, |log| log.times(3, |log, _| log.bash("make lint", approved()).browse(1))),
+        sessions("rare", 2, |log| log.bash("make docs", approved())),
+        sessions("unasked", 4, |log| log.bash("make bench", unasked())),
+        sessions("disliked", 3, |log| log.bash("make reformat", approved()).bash("make reformat", refused())),
+    ];
+    let openings = Scratch::with_logs(logs.concat()).proposals("open");
+    let mut pair: Vec<String> = serde_json::from_value(openings[1]["rules"].clone()).unwrap();
+    pair.sort();
+    assert_eq!((openings.len(), &openings[0]["rules"]), (2, &json!(["Bash(make lint)"])));
+    assert_eq!(pair, ["Bash(cargo clippy)", "Bash(cargo fmt)"]);
+    assert_eq!((&openings[0]["saves"]["prompts"], &openings[0]["replay"]["is_estimate"]), (&json!(9), &json!(false)));
+}
+
+#[test]
+fn unsafe_or_needless_rules_are_never_proposed_and_the_report_says_why() {
+    let scratch = Scratch::new();
+    scratch.write("project/.claude/settings.local.json", r#"{"permissions": {"ask": ["Bash(make lint)"]}}"#);
+    let commands =
+        ["bash -c 'make'", "python3 -c 'pass'", "sudo make", "rm -rf build", "git push", "git status", "make lint"];
+    let project = scratch.project();
+    scratch.ingest(sessions("s", 4, |log| commands.iter().fold(log.cwd(&project), |log, it| log.bash(it, ok("")))));
+    let report = scratch.json(&["report"]);
+    assert_eq!(report["proposals"], json!([]));
+    let reasons = column(&report["incurable_prompts"], "reason").join("\n");
+    for reason in ["any program", "destroy", "publish", "ask or deny rule"] {
+        assert!(reasons.contains(reason), "{reasons}");
+    }
+}
+
+#[test]
+fn habits_that_keep_working_become_scripts_unless_they_are_risky() {
+    let run =
+        |commands: [&'static str; 3]| move |log| commands.iter().fold(log, |log: Log, it| log.bash(it, unasked()));
+    let long = "cargo test --workspace --all-features --no-fail-fast --locked -- --test-threads 2";
+    let logs = [
+        sessions("checks", 5, run(["make fmt", "make lint", "make test"])),
+        sessions("rare", 4, run(["npm run a", "npm run b", "npm run c"])),
+        sessions("ships", 5, run(["git add .", "git commit --amend --no-edit", "git push -f"])),
+        sessions("long", 5, |log| log.bash(long, unasked())),
+    ];
+    let scripts = Scratch::with_logs(logs.concat()).proposals("promote");
+    let contents: Vec<_> = scripts.iter().map(|it| it["script"]["content"].as_str().unwrap()).collect();
+    assert_eq!(
+        contents,
+        [
+            "#!/usr/bin/env bash\nmake fmt &&\nmake lint &&\nmake test\n".to_owned(),
+            format!("#!/usr/bin/env bash\n{long}\n")
+        ]
+    );
+    assert!(scripts[0]["instruction"].as_str().unwrap().contains(scripts[0]["script"]["path"].as_str().unwrap()));
+}
