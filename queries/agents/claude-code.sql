@@ -14,7 +14,8 @@ WITH blocked_by_hook AS (
          r.details['denial_kind'] AS denial_kind, r.details['refused_by'] AS refused_by,
          r.details['denied_by_person'] = 'true' AS denied_by_person,
          r.details['timed_out_after_ms'] AS timed_out_after_ms,
-         r.details['backgrounded_by_user'] = 'true' AS backgrounded_by_user
+         r.details['backgrounded_by_user'] = 'true' AS backgrounded_by_user,
+         r.details['showed_progress'] = 'true' AS showed_progress
   FROM chosen_calls c
   JOIN results r ON r.call_id = c.call_id
   LEFT JOIN blocked_by_hook h ON h.call_id = c.call_id
@@ -37,7 +38,10 @@ WITH blocked_by_hook AS (
 
     WHEN denied_by_person OR (decision = 'reject' AND starts_with(decision_source, 'user_'))
          OR regexp_like(text, '^(The user doesn''t want to (proceed with this tool use|take this action)|Permission for this tool use was denied\.)')
-      THEN CASE WHEN action = 'ask' THEN 'declined' ELSE 'denied/person' END
+      THEN CASE WHEN action = 'ask' THEN 'declined'
+                -- Esc during a call is logged as a refusal of it.
+                WHEN showed_progress THEN 'denied/person/while_running'
+                ELSE 'denied/person' END
     WHEN is_hook_block OR refused_by = 'hook' OR (decision = 'reject' AND decision_source = 'hook')
          OR regexp_like(text, '^(PreToolUse:\S+ hook (blocking )?error|Hook PreToolUse:\S+ denied|\w+ operation blocked by hook)') THEN 'denied/hook'
     WHEN denial_kind = 'automode-unavailable'
@@ -80,7 +84,7 @@ WITH blocked_by_hook AS (
 SELECT call_id, split_part(label, '/', 1) AS outcome,
        nullif(split_part(label, '/', 2), '') AS cause,
        nullif(split_part(label, '/', 3), '') AS subcause,
-       CASE WHEN label IN ('denied/person', 'declined') THEN btrim(coalesce(
+       CASE WHEN starts_with(label, 'denied/person') OR label = 'declined' THEN btrim(coalesce(
          regexp_match(text, '(?s)(?:the user said:|following reason for the rejection:)\s*(.*)')[1],
          -- An SDK host answers in its own words alone.
          CASE WHEN NOT regexp_like(text, '^(The user doesn''t want to |Permission for this tool use)') THEN text END))
@@ -88,6 +92,6 @@ SELECT call_id, split_part(label, '/', 1) AS outcome,
        CASE WHEN label = 'denied/person' THEN 'refused'
             WHEN starts_with(label, 'denied/not_granted') OR label = 'denied/mode' THEN 'unanswered'
             WHEN decision = 'accept' AND starts_with(decision_source, 'user_') THEN 'approved'
-            WHEN decision IS NOT NULL OR starts_with(label, 'denied') THEN 'none'
+            WHEN decision IS NOT NULL OR (starts_with(label, 'denied') AND label <> 'denied/person/while_running') THEN 'none'
        END AS prompt
 FROM labelled

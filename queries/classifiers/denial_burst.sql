@@ -1,7 +1,7 @@
 -- id: denial.burst
 -- version: 1
 -- purpose: Refusals in several steps that follow closely on each other, whatever their boundaries.
---   One parallel batch is one step.
+--   One parallel batch is one step. An outage of the automatic reviewer is no boundary.
 -- threshold: min_steps = 3, refused steps in a burst
 -- threshold: max_gap = 3, steps that may lie from one refusal to the next
 -- false alarms: A person who steers by refusing edits with comments makes a burst that wastes little.
@@ -10,6 +10,7 @@ WITH marked AS (
          CASE WHEN step - lag(step) OVER (PARTITION BY thread_id ORDER BY step, position) <= ${max_gap}
               THEN 0 ELSE 1 END AS starts_burst
   FROM boundaries
+  WHERE coalesce(subcause, '') <> 'unavailable'
 ), numbered AS (
   SELECT *, sum(starts_burst) OVER (PARTITION BY thread_id ORDER BY step, position) AS burst FROM marked
 ), bursts AS (

@@ -50,7 +50,7 @@ WITH later AS (
   FROM later
   WHERE target <> mistake
     AND ((kind = 'missing_path' AND action = 'read'
-          AND regexp_replace(target, '^.*/|\.\w+$', '', 'g') = regexp_replace(mistake, '^.*/|\.\w+$', '', 'g'))
+          AND regexp_replace(lower(target), '^.*/|\.\w+$', '', 'g') = regexp_replace(lower(mistake), '^.*/|\.\w+$', '', 'g'))
          OR (kind = action AND strpos(target, mistake) > 0))
 )
 SELECT call_id, mistake_id, next_call_id, fix

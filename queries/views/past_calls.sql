@@ -14,7 +14,7 @@ WITH inputs AS (
 )
 SELECT w.agent, coalesce(w.project, '') AS project, w.call_id, w.session_id, w.step_id, w.started_at,
        w.duration_ms, w.tokens, w.worth, c.tool, c.target, c.command, c.outcome, c.cause, c.person_said,
-       left(c.error, 300) AS error, w.source_path, w.source_line,
+       CASE WHEN c.outcome = 'denied' THEN left(c.error, 300) END AS error, w.source_path, w.source_line,
        c.path, c.subject, c.cwd, h.worktree, c.permission_mode, c.prompt, i.input
 FROM call_worth w
 JOIN call_facts c ON c.call_id = w.call_id

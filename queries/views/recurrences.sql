@@ -17,8 +17,10 @@ WITH groups AS (
   GROUP BY c.mistake_id, c.fix
   HAVING count(DISTINCT m.session_id) >= ${min_fix_sessions}
 ), fixes AS (
-  SELECT * FROM votes
-  QUALIFY row_number() OVER (PARTITION BY mistake_id ORDER BY fix_sessions * worth DESC, fix) = 1
+  -- A fault of the setup may be meant, as an ignored path is. What a minority did about it is no cure.
+  SELECT v.* FROM votes v JOIN groups g ON g.mistake_id = v.mistake_id
+  WHERE g.kind <> 'setup' OR v.fix_sessions * 2 >= g.sessions
+  QUALIFY row_number() OVER (PARTITION BY v.mistake_id ORDER BY v.fix_sessions * v.worth DESC, v.fix) = 1
 ), successes AS (
   SELECT c.call_id, c.agent, c.project, c.started_at, c.action,
          coalesce(ltrim(p.assignments || ' ' || p.line), c.target) || ' ' AS text, p.family

@@ -9,7 +9,7 @@ use crate::scratch::Scratch;
 
 /// Each finding of a category, as its classifier and its session's name.
 fn found(scratch: &Scratch, category: &str) -> Vec<String> {
-    let columns = "split_part(classifier, '.', 2), split_part(session_id, ':', 2)";
+    let columns = "split_part(classifier, '.', 2), session_id";
     scratch.rows(&format!("SELECT {columns} FROM findings WHERE category = '{category}' ORDER BY 1, 2"))
 }
 
@@ -22,16 +22,27 @@ fn configure(scratch: &Scratch, thresholds: &str) {
     scratch.write("home/.config/failstream/failstream.toml", format!("[thresholds]\n{thresholds}\n"));
 }
 
+fn stopped_while_running() -> Log {
+    let progress =
+        json!({ "type": "progress", "parentToolUseID": "toolu_stopped_0_0", "data": { "type": "bash_progress" } });
+    let mut log = Log::new("stopped").bash("make test", refused()).record(progress);
+    log.records.swap(1, 2);
+    log
+}
+
 #[test]
 fn denials() {
     let distinct = |log: Log, index: usize| log.bash(&format!("tool{index} run"), refused());
     let logs = [
         around("again", 2, |log, hits| log.times(hits, |log, _| log.bash("git push", denied_by_rule()).browse(4))),
+        around("apart", 10, |log, gap| log.times(2, |log, _| log.bash("git push", denied_by_rule()).browse(gap - 1))),
         around("steps", 3, |log, steps| log.times(steps, distinct)),
         around("gap", 3, |log, gap| log.times(3, |log, index| distinct(log, index).browse(gap - 1))),
         vec![
             Log::new("batch").step(&vec![("Bash", json!({ "command": "git push" }), refused()); 4]),
             Log::new("plan").times(3, |log, _| log.call("ExitPlanMode", json!({ "plan": "p" }), refused())),
+            Log::new("outage").times(3, |log, _| log.bash("make", error("Auto mode is unavailable"))),
+            stopped_while_running(),
             Log::new("system").bash("./run.sh", exit("bash: ./run.sh: Permission denied")),
         ],
     ];
@@ -39,9 +50,18 @@ fn denials() {
     let (refusals, patterns): (Vec<_>, Vec<_>) = findings.iter().partition(|it| it.starts_with("refusal"));
     assert_eq!(
         patterns,
-        ["burst gap-2", "burst gap-3", "burst steps-3", "burst steps-4", "repeat again-2", "repeat again-3"]
+        [
+            "burst gap-2",
+            "burst gap-3",
+            "burst steps-3",
+            "burst steps-4",
+            "repeat again-2",
+            "repeat again-3",
+            "repeat apart-10",
+            "repeat apart-9"
+        ]
     );
-    assert_eq!(refusals.len(), 6 + 9 + 9 + 4);
+    assert_eq!(refusals.len(), 6 + 6 + 9 + 9 + 4 + 3);
 }
 
 #[test]

@@ -59,6 +59,6 @@ fn show_gives_the_evidence_of_each_kind_of_id() {
         let shown = scratch.stdout(&["show", id]);
         assert!(shown.contains("unknown flag: --stat") && shown.contains("logs/flag-1.jsonl:1"), "{shown}");
     }
-    assert!(scratch.error(&["show", "claude-code:flag"]).contains("more than one"));
+    assert!(scratch.error(&["show", "flag-"]).contains("more than one"));
     assert!(scratch.error(&["show", "nothing"]).contains("there is no"));
 }

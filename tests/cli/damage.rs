@@ -77,7 +77,7 @@ fn a_resumed_copy_belongs_to_the_earlier_session() {
     let scratch = Scratch::with_logs([resumed]);
     scratch.ingest([first]);
     let per_session = |view| scratch.rows(&format!("SELECT session_id, count(*) FROM {view} GROUP BY 1 ORDER BY 1"));
-    assert_eq!(per_session("calls"), ["claude-code:a-resumed 1", "claude-code:z-first 2"]);
+    assert_eq!(per_session("calls"), ["a-resumed 1", "z-first 2"]);
     assert_eq!(per_session("requests"), per_session("calls"));
 }
 
@@ -184,7 +184,7 @@ fn delegates_of_all_four_layouts_join_their_session() {
     scratch.write("logs/s/subagents/workflows/w/agent-a3.jsonl", delegate("nested", Some("a3")));
     scratch.ingest([]);
     let sql = "SELECT session_id, is_delegate, count(*), count(DISTINCT thread_id) FROM calls GROUP BY 1, 2 ORDER BY 2";
-    assert_eq!(scratch.rows(sql), ["claude-code:s false 2 1", "claude-code:s true 4 4"]);
+    assert_eq!(scratch.rows(sql), ["s false 2 1", "s true 4 4"]);
 }
 
 /// <https://github.com/vshulcz/deja-vu/pull/217>

@@ -33,10 +33,7 @@ fn compressed_files_and_standard_input_are_read() {
         scratch.command(&["ingest", "logs", "-"]).stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
     child.stdin.take().unwrap().write_all(listing("piped").text().as_bytes()).unwrap();
     assert!(child.wait().unwrap().success());
-    assert_eq!(
-        scratch.rows("SELECT session_id FROM calls ORDER BY 1"),
-        ["claude-code:gz", "claude-code:piped", "claude-code:zst"]
-    );
+    assert_eq!(scratch.rows("SELECT session_id FROM calls ORDER BY 1"), ["gz", "piped", "zst"]);
 }
 
 #[test]
@@ -46,7 +43,7 @@ fn with_no_path_the_usual_folder_is_read() {
     scratch.write("home/.claude/projects/p/usual.jsonl", listing("usual").text());
     scratch.write("moved/projects/p/moved.jsonl", listing("moved").text());
     assert!(scratch.command(&["ingest"]).env("CLAUDE_CONFIG_DIR", "moved").output().unwrap().status.success());
-    assert_eq!(scratch.rows("SELECT session_id FROM sessions"), ["claude-code:moved"]);
+    assert_eq!(scratch.rows("SELECT session_id FROM sessions"), ["moved"]);
     assert_eq!(scratch.json(&["ingest"])["files_read"], 1);
 }
 
@@ -133,7 +130,7 @@ fn tags_label_a_batch_and_exclusions_keep_logs_out() {
     let scratch = Scratch::new();
     scratch.save([listing("kept"), listing("private"), Log::new("client").cwd("/work/client/api").bash("ls", ok(""))]);
     scratch.run(&["ingest", "logs", "--tag", "arm=a", "--exclude", "private.*", "--exclude-project", "client"]);
-    assert_eq!(scratch.rows("SELECT * FROM session_tags"), ["claude-code:kept arm a"]);
+    assert_eq!(scratch.rows("SELECT * FROM session_tags"), ["kept arm a"]);
     assert!(!stored_text(&scratch).contains("client/api"));
     assert!(scratch.error(&["ingest", "logs", "--tag", "arm"]).contains("KEY=VALUE"));
 }
@@ -178,7 +175,7 @@ fn what_is_forgotten_is_gone_and_stays_gone() {
     let copy = logs()[1].text().replace("\"sessionId\":\"mistaken\"", "\"sessionId\":\"kept\"");
     scratch.write("logs/copy.jsonl", copy);
     scratch.ingest(logs());
-    assert_eq!(scratch.rows("SELECT session_id FROM calls"), ["claude-code:kept"]);
+    assert_eq!(scratch.rows("SELECT session_id FROM calls"), ["kept"]);
     let stored = stored_text(&scratch);
     assert!(["ancient", "mistaken", "other"].iter().all(|word| !stored.contains(word)), "{stored}");
     assert!(scratch.error(&["forget", "unheard-of"]).contains("holds no session"));

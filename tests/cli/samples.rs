@@ -17,16 +17,16 @@ fn scripted() -> Vec<Log> {
         log.bash(&format!("./migrate {index}"), reply)
     };
     [
-        sessions("review", 5, |log| checks(wrong_flag(start(log, 210, "Review pull request 7")))),
+        sessions("review", 5, |log| checks(wrong_flag(start(log, 198, "Review pull request 7")))),
         sessions("script", 4, |log| {
             let missing = exit("bash: python: command not found");
-            start(log, 211, "Refresh the prices").bash("python prices.py", missing).bash("python3 prices.py", unasked())
+            start(log, 199, "Refresh the prices").bash("python prices.py", missing).bash("python3 prices.py", unasked())
         }),
         sessions("release", 3, |log| {
-            start(log, 212, "Fix the typo").edit("README.md", "new", unasked()).bash("git push origin main", refused())
+            start(log, 200, "Fix the typo").edit("README.md", "new", unasked()).bash("git push origin main", refused())
         }),
         sessions("e2e", 3, |log| {
-            start(log, 213, "Run the browser tests").bash("npm run e2e", killed()).call(
+            start(log, 201, "Run the browser tests").bash("npm run e2e", killed()).call(
                 "Bash",
                 patient.clone(),
                 unasked().taking(190),
@@ -34,11 +34,11 @@ fn scripted() -> Vec<Log> {
         }),
         sessions("catalog", 3, |log| {
             let too_large = error("File content (41000 tokens) exceeds maximum allowed tokens (25000).");
-            start(log, 214, "Find the cheapest item")
+            start(log, 202, "Find the cheapest item")
                 .read("data/catalog.json", too_large)
                 .bash("jq 'min_by(.price)' data/catalog.json", ok("{}"))
         }),
-        vec![start(Log::new("migration"), 215, "Run the migrations").times(32, flaky)],
+        vec![start(Log::new("migration"), 203, "Run the migrations").times(32, flaky)],
     ]
     .concat()
 }

@@ -8,6 +8,9 @@ mod stored;
 mod table;
 mod views;
 
+use std::num::NonZero;
+use std::thread;
+
 use datafusion::error::DataFusionError;
 use datafusion::prelude::{SessionConfig, SessionContext};
 use datafusion::scalar::ScalarValue;
@@ -18,6 +21,10 @@ use serde::de::DeserializeOwned;
 
 pub use table::Table;
 use views::Views;
+
+/// Each thread holds batches of its own, and more of these would cost more memory than they save time.
+const MAX_THREADS: usize = 4;
+const BATCH_ROWS: usize = 4096;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -56,9 +63,14 @@ pub struct Engine {
 
 impl Engine {
     pub fn open(snapshot: &Snapshot, catalog: Catalog, scope: &Scope) -> Result<Self, Error> {
-        let context = SessionContext::new_with_config(SessionConfig::new());
+        let threads = thread::available_parallelism().map_or(1, NonZero::get).min(MAX_THREADS);
+        let mut config = SessionConfig::new().with_target_partitions(threads).with_batch_size(BATCH_ROWS);
+        // Joins and sorts multiply a string view's list of buffers, until it outgrows the text itself.
+        config.options_mut().sql_parser.map_string_types_to_utf8view = false;
+        config.options_mut().execution.parquet.schema_force_view_types = false;
+        let context = SessionContext::new_with_config(config);
         stored::register(&context, snapshot, scope)?;
-        let runtime = tokio::runtime::Builder::new_multi_thread().build()?;
+        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(threads).build()?;
         Ok(Self { runtime, views: Views::new(context, catalog) })
     }
 

@@ -4,8 +4,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use datafusion::arrow::array::{ArrayRef, RecordBatch, StringArray, TimestampMicrosecondArray};
+use datafusion::arrow::datatypes::SchemaRef;
 use datafusion::datasource::MemTable;
-use datafusion::datasource::file_format::parquet::{ParquetFormat, transform_schema_to_view};
+use datafusion::datasource::file_format::parquet::ParquetFormat;
 use datafusion::datasource::listing::{ListingOptions, ListingTable, ListingTableConfig, ListingTableUrl};
 use datafusion::error::DataFusionError;
 use datafusion::prelude::SessionContext;
@@ -15,8 +16,7 @@ use crate::{Error, Scope};
 
 pub fn register(context: &SessionContext, snapshot: &Snapshot, scope: &Scope) -> Result<(), Error> {
     for (table, schema) in failstream_store::tables()? {
-        // String views let joins and sorts share text, where plain strings would copy it.
-        let schema = Arc::new(transform_schema_to_view(&schema));
+        let schema = SchemaRef::from(schema);
         let name = format!("stored_{table}");
         let urls = snapshot.paths(table).iter().map(|path| url(path)).collect::<Result<Vec<_>, _>>()?;
         if urls.is_empty() {

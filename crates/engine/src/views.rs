@@ -63,21 +63,7 @@ impl Views {
 
     async fn view(&self, view: &Query) -> Result<Arc<dyn TableProvider>, Error> {
         let frame = self.plan(&view.sql()).await?;
-        let t = std::time::Instant::now();
-        let r = Ok(if view.is_inline { frame.into_view() } else { frame.cache().await?.into_view() });
-        if std::env::var_os("FS_T").is_some() {
-            eprintln!(
-                "{:>6} {} {}",
-                t.elapsed().as_millis(),
-                view.id,
-                std::fs::read_to_string("/proc/self/status")
-                    .unwrap()
-                    .lines()
-                    .filter(|l| l.starts_with("VmHWM") || l.starts_with("VmRSS"))
-                    .collect::<String>()
-            );
-        }
-        r
+        Ok(if view.is_inline { frame.into_view() } else { frame.cache().await?.into_view() })
     }
 
     async fn union(&self, union: &Union) -> Result<Arc<dyn TableProvider>, Error> {
@@ -86,7 +72,6 @@ impl Views {
         for query in self.catalog.with_role(union.role) {
             let member = async {
                 let frame = self.conform(query, union).await?;
-                let t = std::time::Instant::now();
                 let fields = frame.schema().fields().iter().map(|field| field.as_ref().clone().with_nullable(true));
                 let schema = schema.get_or_insert(Arc::new(Schema::new(fields.collect::<Vec<_>>())));
                 for batch in frame.collect().await? {
@@ -94,9 +79,6 @@ impl Views {
                         RecordBatch::try_new(schema.clone(), batch.columns().to_vec())
                             .map_err(DataFusionError::from)?,
                     );
-                }
-                if std::env::var_os("FS_T").is_some() {
-                    eprintln!("{:>6} {}", t.elapsed().as_millis(), query.id);
                 }
                 Ok(())
             };

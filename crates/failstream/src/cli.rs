@@ -142,7 +142,7 @@ pub struct Filters {
 #[derive(Debug, Args)]
 #[command(group = clap::ArgGroup::new("what").required(true).args(["sessions", "project", "before"]))]
 pub struct ForgetArgs {
-    /// Session ids, ours or the agent's
+    /// Session ids, or enough of their start
     #[arg(value_name = "SESSION")]
     pub sessions: Vec<String>,
     /// Every stored session of this project: its path, or its last folder names

@@ -21,6 +21,7 @@ use std::path::PathBuf;
 
 use failstream_model::{Details, Erased, Reading, Rows, digest};
 use rayon::prelude::*;
+use rayon::{ThreadBuilder, ThreadPool, ThreadPoolBuilder};
 
 pub use discover::{Discovery, Source, discover};
 pub use exclude::Exclusions;
@@ -41,6 +42,8 @@ pub enum Error {
     Pattern { pattern: String, reason: String },
     #[error("an exclusion is not a valid glob")]
     Glob(#[from] globset::Error),
+    #[error("cannot start the reading threads")]
+    Threads(#[from] rayon::ThreadPoolBuildError),
     #[error(transparent)]
     Sink(SinkError),
 }
@@ -96,7 +99,9 @@ impl Ingest {
             on_done(source);
             outcome
         };
-        sources.par_iter().with_max_len(1).map(read).collect()
+        // The threads end with the run, so that the allocator can give their memory to the queries.
+        let read_all = |pool: &ThreadPool| pool.install(|| sources.par_iter().with_max_len(1).map(read).collect());
+        ThreadPoolBuilder::new().build_scoped(ThreadBuilder::run, read_all)?
     }
 
     fn read(&self, source: &Source, reading_id: i64, sink: Sink) -> Result<Outcome, Error> {

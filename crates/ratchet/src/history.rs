@@ -89,6 +89,8 @@ impl PastCall {
     /// Refused in a way that an allow rule could overturn; hooks and the client's guards come first.
     pub(crate) fn is_refusal(&self) -> bool {
         let cause = self.incident.cause.as_deref();
-        self.incident.outcome == "denied" && !matches!(cause, Some("hook" | "guard" | "sandbox"))
+        self.incident.outcome == "denied"
+            && self.prompt.is_some()
+            && !matches!(cause, Some("hook" | "guard" | "sandbox"))
     }
 }

@@ -8,7 +8,7 @@ mod layout;
 mod record;
 mod tools;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use failstream_model::{Call, Details, Event, Request, digest};
@@ -71,11 +71,17 @@ struct Reader {
     /// The delegate of each inline sidechain record, by uuid, and that of the latest.
     sidechains: HashMap<String, String>,
     last_sidechain: Option<String>,
+    /// The calls that have reported progress, and have no result yet.
+    running: HashSet<String>,
 }
 
 impl Reader {
     fn record(&mut self, record: &Record, line: i64, out: &mut Recorder) {
         self.carry_forward(record, out);
+        // A hook reports progress before its call is allowed.
+        if record.data.object().and_then(|data| data.kind.text()).is_some_and(|kind| kind != "hook_progress") {
+            self.running.extend(record.parent_call_id.string());
+        }
         let echo = record.data.object().and_then(|data| Some((data, data.message.object()?)));
         let (content, delegate_id) = match (record.kind(), echo) {
             ("progress", Some((data, echoed))) => {
@@ -99,7 +105,7 @@ impl Reader {
         self.describe_thread(record, &origin, out);
         match (content.kind(), content.message.object()) {
             ("assistant", Some(message)) => self.reply(content, message, &origin, out),
-            ("user", Some(message)) => results(content, message, &origin, out),
+            ("user", Some(message)) => self.results(content, message, &origin, out),
             _ => {}
         }
         let events = events::events(content, origin.delegate_id.is_some());
@@ -211,15 +217,18 @@ impl Reader {
             out.call(origin, call, input);
         }
     }
-}
 
-fn results(record: &Record, message: &Message, origin: &Origin, out: &mut Recorder) {
-    let results = || message.blocks().filter_map(|block| Some((block, block.tool_use_id.text()?)));
-    let is_alone = results().count() == 1;
-    for (block, native_id) in results() {
-        let (text, attachments) = tools::output(block);
-        let result = tools::result(record, block, native_id, &text, is_alone);
-        out.result(origin, result, &text, &attachments);
+    fn results(&mut self, record: &Record, message: &Message, origin: &Origin, out: &mut Recorder) {
+        let results = || message.blocks().filter_map(|block| Some((block, block.tool_use_id.text()?)));
+        let is_alone = results().count() == 1;
+        for (block, native_id) in results() {
+            let (text, attachments) = tools::output(block);
+            let mut result = tools::result(record, block, native_id, &text, is_alone);
+            if self.running.remove(native_id) {
+                result.details.insert("showed_progress".to_owned(), "true".to_owned());
+            }
+            out.result(origin, result, &text, &attachments);
+        }
     }
 }
 

@@ -167,6 +167,8 @@ objects! {
 
     /// An `agent_progress` record echoes one record of a delegate in `message`.
     Progress("camelCase") {
+        #[serde(rename = "type")]
+        kind,
         agent_id,
         message: Lenient<'a, Box<Record<'a>>>,
     }
