@@ -21,7 +21,7 @@ WITH blocked_by_hook AS (
   LEFT JOIN blocked_by_hook h ON h.call_id = c.call_id
   WHERE c.agent = 'claude-code'
 ), labelled AS (
-  SELECT call_id, text, decision, decision_source, CASE
+  SELECT call_id, text, decision, decision_source, reason_type, reason_code, CASE
     WHEN NOT is_error THEN CASE
       WHEN action = 'read' AND regexp_like(text, '^(<system-reminder>)?(File unchanged since|Wasted call)') THEN 'ok//unchanged'
       WHEN action <> 'shell' OR in_background OR backgrounded_by_user THEN 'ok'
@@ -91,6 +91,8 @@ SELECT call_id, split_part(label, '/', 1) AS outcome,
        END AS person_said,
        CASE WHEN label = 'denied/person' THEN 'refused'
             WHEN starts_with(label, 'denied/not_granted') OR label = 'denied/mode' THEN 'unanswered'
+            -- In a headless run, a match of the user's own rule has a `user_` source too.
+            WHEN decision = 'accept' AND reason_type = 'rule' AND reason_code IS NULL THEN 'none'
             WHEN decision = 'accept' AND starts_with(decision_source, 'user_') THEN 'approved'
             WHEN decision IS NOT NULL OR (starts_with(label, 'denied') AND label <> 'denied/person/while_running') THEN 'none'
        END AS prompt

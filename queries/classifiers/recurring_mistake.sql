@@ -10,7 +10,7 @@ WITH described AS (
                           WHEN 'zsh_equals' THEN 'An unquoted word that starts with `=`'
                           ELSE '`' || left(mistake, 80) || '`' END,
                 ' failed in ', sessions, ' sessions (', left(message, 80), ')',
-                '; `' || left(fix, 80) || '` worked instead') AS summary
+                '; `' || left(fix, 80) || '` then succeeded') AS summary
   FROM recurrences
 )
 SELECT d.mistake_id AS finding_key, d.summary, m.call_id, true AS is_waste

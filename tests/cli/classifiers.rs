@@ -194,7 +194,7 @@ fn recurring_mistakes() {
         }),
     ];
     let sql =
-        "SELECT project, sessions, summary LIKE '%`gh pr diff --name-only` worked instead' FROM findings ORDER BY 1";
+        "SELECT project, sessions, summary LIKE '%`gh pr diff --name-only` then succeeded' FROM findings ORDER BY 1";
     let expected = [
         "/sessions-3 3 true",
         "/sessions-4 4 true",

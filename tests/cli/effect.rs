@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use crate::history::{wrong_flag, wrong_flag_sessions};
-use crate::log::{Log, approved, ok, sessions, unasked};
+use crate::log::{Log, allowed_by_local_rule, approved, error, ok, sessions};
 use crate::scratch::{Scratch, text};
 
 fn later(scratch: &Scratch, name: &str, count: usize, fill: impl Fn(Log) -> Log) {
@@ -55,7 +55,7 @@ fn an_ignored_instruction_returns_as_a_rule_and_may_be_retired() {
     };
     assert_eq!([check("gh pr diff 9 --stat"), check("gh pr diff 9 --name-only")], ["deny", "ask"]);
 
-    later(&scratch, "new", 3, |log| log.read("TODO.md", crate::log::error("File does not exist.")));
+    later(&scratch, "new", 3, |log| log.read("TODO.md", error("File does not exist.")));
     scratch.write("project/CLAUDE.local.md", "word ".repeat(3300));
     let offer = text(&scratch.run(&["accept", "--dry-run", &scratch.proposal_id("teach")]).stderr);
     assert!(offer.contains(&format!("`failstream undo {}` retires", ignored["id"].as_str().unwrap())), "{offer}");
@@ -74,7 +74,7 @@ fn an_allow_rule_is_measured_by_logged_prompts() {
     let scratch = Scratch::new();
     scratch.ingest(sessions("before", 4, |log| log.cwd(&scratch.project()).bash("make lint", approved())));
     scratch.run(&["accept", &scratch.proposal_id("open"), "--allow-loosening"]);
-    later(&scratch, "after", 4, |log| log.bash("make lint", unasked()).bash("make docs", approved()));
+    later(&scratch, "after", 4, |log| log.bash("make lint", allowed_by_local_rule()).bash("make docs", approved()));
     let effect = effect(&scratch);
     assert_eq!(
         (&effect["verdict"], &effect["before"]["failures"], &effect["after"]["failures"]),

@@ -62,6 +62,12 @@ pub fn unasked() -> Reply {
     ok("done").with(json!({ "permissionDecision": { "decision": "accept", "source": "config" } }))
 }
 
+/// How a headless run logs a match of a local allow rule.
+pub fn allowed_by_local_rule() -> Reply {
+    let decision = json!({ "decision": "accept", "source": "user_permanent", "reasonType": "rule" });
+    ok("done").with(json!({ "permissionDecision": decision }))
+}
+
 impl Reply {
     pub fn taking(self, seconds: i64) -> Self {
         Self { seconds, ..self }

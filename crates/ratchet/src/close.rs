@@ -63,7 +63,7 @@ fn link_to_opening(
     let choice = open::choose(&project.workspace.policy, calls, 2);
     let Some(mut opening) = open::proposals(project, calls, &choice).next() else {
         let reason =
-            choice.uncured.first().map(|uncured| format!("It is not offered the other way, since {}.", uncured.reason));
+            choice.uncured.first().map(|uncured| format!("It is not offered the other way, as {}.", uncured.reason));
         closing.notes.extend(reason);
         return;
     };

@@ -78,7 +78,7 @@ pub(crate) fn force(proposal: &Proposal) -> &'static str {
     match (proposal.force, proposal.loosens) {
         (Force::Advises, _) => "advises: the agent is told, and nothing makes it comply",
         (Force::Binds, true) => "binds, and loosens: the client will no longer ask",
-        (Force::Binds, false) => "binds: the client applies it",
+        (Force::Binds, false) => "binds: the client enforces it",
     }
 }
 
