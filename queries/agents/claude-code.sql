@@ -41,6 +41,8 @@ WITH blocked_by_hook AS (
       THEN CASE WHEN action = 'ask' THEN 'declined'
                 -- Esc during a call is logged as a refusal of it.
                 WHEN showed_progress THEN 'denied/person/while_running'
+                -- So are the calls that were waiting behind a refused or stopped one.
+                WHEN starts_with(text, 'The user doesn''t want to take this action') THEN 'denied/person/while_waiting'
                 ELSE 'denied/person' END
     WHEN is_hook_block OR refused_by = 'hook' OR (decision = 'reject' AND decision_source = 'hook')
          OR regexp_like(text, '^(PreToolUse:\S+ hook (blocking )?error|Hook PreToolUse:\S+ denied|\w+ operation blocked by hook)') THEN 'denied/hook'
@@ -94,6 +96,6 @@ SELECT call_id, split_part(label, '/', 1) AS outcome,
             -- In a headless run, a match of the user's own rule has a `user_` source too.
             WHEN decision = 'accept' AND reason_type = 'rule' AND reason_code IS NULL THEN 'none'
             WHEN decision = 'accept' AND starts_with(decision_source, 'user_') THEN 'approved'
-            WHEN decision IS NOT NULL OR (starts_with(label, 'denied') AND label <> 'denied/person/while_running') THEN 'none'
+            WHEN decision IS NOT NULL OR (starts_with(label, 'denied') AND NOT starts_with(label, 'denied/person/while_')) THEN 'none'
        END AS prompt
 FROM labelled

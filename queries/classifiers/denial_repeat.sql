@@ -8,17 +8,20 @@
 WITH hits AS (
   -- A person who refuses two different edits of a file, or a command that they also allow, is
   -- judging each on its content. Only the very same call is then the same boundary.
-  SELECT call_id, thread_id, position, step, cause, refuser,
+  SELECT b.call_id, thread_id, position, step, cause, refuser, p.messages,
          CASE WHEN boundary IS NULL OR (cause = 'person' AND (times_run > 0 OR form <> 'command'))
               THEN CAST(input_hash AS VARCHAR) ELSE form || ' ' || boundary END AS boundary_key,
          coalesce(boundary, target, tool) AS name
-  FROM boundaries
+  FROM boundaries b JOIN progress p ON p.call_id = b.call_id
   WHERE coalesce(subcause, '') <> 'unavailable'
 ), marked AS (
-  SELECT *, CASE WHEN step - lag(step) OVER (PARTITION BY thread_id, cause, boundary_key ORDER BY position) <= ${max_gap}
+  SELECT *, CASE WHEN step - lag(step) OVER same <= ${max_gap}
+                  -- After a new prompt the retry may be asked for. A person's refusal always brings one.
+                  AND (cause = 'person' OR messages = lag(messages) OVER same)
                  THEN 0 ELSE 1 END AS starts_run
   FROM hits
   WHERE boundary_key IS NOT NULL
+  WINDOW same AS (PARTITION BY thread_id, cause, boundary_key ORDER BY position)
 ), numbered AS (
   SELECT *, sum(starts_run) OVER (PARTITION BY thread_id, cause, boundary_key ORDER BY position) AS run FROM marked
 ), counted AS (

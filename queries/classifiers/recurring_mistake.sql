@@ -8,8 +8,11 @@ WITH described AS (
   SELECT mistake_id, fix,
          concat(CASE kind WHEN 'zsh_glob' THEN 'An unquoted glob in an option'
                           WHEN 'zsh_equals' THEN 'An unquoted word that starts with `=`'
+                          WHEN 'skill' THEN 'The skill `' || left(mistake, 80) || '`'
+                          WHEN 'missing_path' THEN 'Reading `' || left(mistake, 80) || '`'
+                          WHEN 'too_large' THEN 'Reading `' || left(mistake, 80) || '`'
                           ELSE '`' || left(mistake, 80) || '`' END,
-                ' failed in ', sessions, ' sessions (', left(message, 80), ')',
+                ' failed in ', sessions, ' sessions (', left(message, 80), CASE WHEN length(message) > 80 THEN '…' END, ')',
                 '; `' || left(fix, 80) || '` then succeeded') AS summary
   FROM recurrences
 )

@@ -1,7 +1,7 @@
 -- purpose: The boundary that each refusal met: a command, a path, a host or a tool. The client never
 --   says which part of a compound command it refused, so that is the one part that never ran in
 --   the project. `times_run` counts the calls that passed the same boundary. A call that a person
---   stopped while it ran met none.
+--   stopped while it ran, or waited its turn, met none.
 WITH parts AS (
   SELECT c.call_id, c.agent, c.project, c.outcome, p.is_read_only,
          -- `cat .env` is refused for its file, and `git push --force` may be for its flag.
@@ -56,4 +56,4 @@ SELECT c.call_id, c.session_id, c.thread_id, c.agent, c.project, c.position, c.s
                     WHEN 'mode' THEN 'the permission mode' WHEN 'reviewer' THEN 'the automatic reviewer'
                     WHEN 'sandbox' THEN 'the sandbox' ELSE 'a guard of the client' END AS refuser
 FROM call_facts c LEFT JOIN blamed b ON b.call_id = c.call_id
-WHERE c.outcome = 'denied' AND coalesce(c.subcause, '') <> 'while_running'
+WHERE c.outcome = 'denied' AND coalesce(c.subcause, '') NOT IN ('while_running', 'while_waiting')

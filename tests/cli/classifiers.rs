@@ -43,6 +43,8 @@ fn denials() {
             Log::new("plan").times(3, |log, _| log.call("ExitPlanMode", json!({ "plan": "p" }), refused())),
             Log::new("outage").times(3, |log, _| log.bash("make", error("Auto mode is unavailable"))),
             stopped_while_running(),
+            Log::new("waiting").bash("ls", error("The user doesn't want to take this action right now.")),
+            Log::new("told").times(2, |log, _| log.prompt("try now").bash("git push", denied_by_rule())),
             Log::new("system").bash("./run.sh", exit("bash: ./run.sh: Permission denied")),
         ],
     ];
@@ -61,7 +63,7 @@ fn denials() {
             "repeat apart-9"
         ]
     );
-    assert_eq!(refusals.len(), 6 + 6 + 9 + 9 + 4 + 3);
+    assert_eq!(refusals.len(), 6 + 6 + 9 + 9 + 4 + 3 + 2);
 }
 
 #[test]

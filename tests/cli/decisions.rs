@@ -110,6 +110,15 @@ fn previews_write_nothing_and_destinations_can_be_chosen() {
 }
 
 #[test]
+fn a_rule_for_a_project_file_stays_out_of_the_users_settings() {
+    let scratch = Scratch::new();
+    scratch.ingest(sessions("s", 3, |log| log.cwd(&scratch.project()).edit("dist/app.js", "x", refused())));
+    let closing = &scratch.proposals("close")[0];
+    assert_eq!(closing["rules"], json!(["Edit(/dist/app.js)"]));
+    assert!(scratch.error(&["accept", closing["id"].as_str().unwrap(), "--scope", "user"]).contains("--scope local"));
+}
+
+#[test]
 fn a_broken_file_or_an_absent_project_stops_every_edit() {
     let (scratch, id) = with_boundary();
     scratch.write(LOCAL, "{ not json");

@@ -13,7 +13,8 @@ fn scripted() -> Vec<Log> {
         |log: Log| log.bash("npm run format", approved()).bash("npm run lint", approved()).bash("npm test", approved());
     let patient = json!({ "command": "npm run e2e", "timeout": 600_000 });
     let flaky = |log: Log, index: usize| {
-        let reply = if index < 16 || index % 8 == 0 { unasked() } else { exit(&format!("{index} rows rejected")) };
+        let reply =
+            if index < 16 || index.is_multiple_of(8) { unasked() } else { exit(&format!("{index} rows rejected")) };
         log.bash(&format!("./migrate {index}"), reply)
     };
     [

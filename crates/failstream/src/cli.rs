@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use failstream_model::Micros;
 use failstream_policy::claude_code::{Mode, Scope};
+use failstream_queries::{Catalog, Role};
 use failstream_ratchet::AGENT;
 use failstream_report::Format;
 
@@ -49,6 +50,7 @@ pub enum Command {
     /// List the proposed changes, most valuable first
     Proposals(Filters),
     /// List what the classifiers found, costliest first
+    #[command(after_long_help = built_in_classifiers())]
     Findings(Filters),
     /// Show a proposal, finding or session with its evidence
     Show {
@@ -294,6 +296,13 @@ impl From<FormatName> for Format {
             FormatName::Csv => Self::Csv,
         }
     }
+}
+
+fn built_in_classifiers() -> String {
+    let Ok(catalog) = Catalog::built_in() else { return String::new() };
+    let entries =
+        catalog.with_role(Role::Classifier).map(|query| format!("\n  {}\n          {}\n", query.id, query.purpose));
+    format!("Classifiers:{}", entries.collect::<String>())
 }
 
 fn parse_tag(text: &str) -> Result<(String, String), &'static str> {

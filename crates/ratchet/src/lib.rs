@@ -54,6 +54,8 @@ pub enum Error {
     Occupied(PathBuf),
     #[error("there is no home folder to hold the user's configuration")]
     NoHome,
+    #[error("this change names a file of the project, so it takes --scope local or project")]
+    ProjectOnly,
     #[error("{0} is accepted; `failstream undo {0}` takes it back")]
     InForce(String),
     #[error("{0} is neither accepted nor rejected, so there is nothing to undo")]

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use failstream_policy::claude_code::Decision;
+use failstream_policy::claude_code::{Decision, Scope};
 use failstream_policy::edit::{self, Receipt, read_file, replace_file};
 use serde::{Deserialize, Serialize};
 use similar::TextDiff;
@@ -23,6 +23,14 @@ pub struct FileEdit {
 
 /// Reads the files as they are now. Those that need no edit are left out.
 pub fn plan(change: &Change, workspace: &Workspace, destination: &Destination) -> Result<Vec<FileEdit>, Error> {
+    // In the user's files, a path from the project's root would name something else.
+    let is_anchored =
+        |rule: &String| rule.split_once("(/").is_some_and(|(tool, path)| tool != "Bash" && !path.starts_with('/'));
+    let names_project_files =
+        change.script.is_some() || (change.removal.is_none() && change.rules.iter().any(is_anchored));
+    if names_project_files && destination.scope == Some(Scope::User) {
+        return Err(Error::ProjectOnly);
+    }
     let mut edits = Vec::new();
     let settings = settings_changes(change);
     if !settings.is_empty() {

@@ -4,6 +4,7 @@ use std::path::{self, Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use failstream_policy::claude_code::{INSTRUCTION_TOKEN_BUDGET, Scope, estimate_tokens};
+use failstream_policy::edit::link_target;
 use failstream_ratchet::{Change, Destination, FileEdit, Proposal, Verdict, Workspace, plan};
 use failstream_report::text::grouped;
 use failstream_report::{Format, detail};
@@ -83,12 +84,15 @@ pub fn preview(advisor: &Advisor, proposal: &Proposal, destination: &Destination
     let workspace = workspace(&proposal.project);
     let edits = checked_plan(proposal, &workspace, destination)?;
     let is_named = |path: &PathBuf| [&destination.instructions, &destination.settings].contains(&&Some(path.clone()));
-    let is_the_users = destination.scope == Some(Scope::User) && proposal.change.script.is_none();
+    let is_the_users = destination.scope == Some(Scope::User);
     ensure!(
         workspace.is_on_this_machine() || is_the_users || edits.iter().all(|edit| is_named(&edit.path)),
         "the project {} is not on this machine; use --patch, --into, --settings-file or --scope user",
         proposal.project
     );
+    for edit in edits.iter().filter(|edit| edit.path.is_symlink()) {
+        note(format!("{} is a link, so {} is written", edit.path.display(), link_target(&edit.path)?.display()));
+    }
     if let Some(line) = &proposal.change.instruction {
         warn_of_size(advisor, proposal, &workspace, line)?;
     }
