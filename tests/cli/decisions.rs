@@ -126,7 +126,9 @@ fn a_broken_file_or_an_absent_project_stops_every_edit() {
     assert_eq!((scratch.read(LOCAL).unwrap().as_str(), scratch.read(INSTRUCTIONS)), ("{ not json", None));
 
     let elsewhere = Scratch::with_logs(wrong_flag_sessions(PROJECT, 3));
-    assert!(elsewhere.error(&["accept", &elsewhere.proposal_id("teach")]).contains("not on this machine"));
+    let id = elsewhere.proposal_id("teach");
+    assert!(elsewhere.error(&["accept", &id]).contains("not on this machine"));
+    assert!(elsewhere.stdout(&["accept", &id, "--dry-run"]).contains("+++ b/CLAUDE.md"));
 }
 
 #[test]

@@ -53,8 +53,12 @@ fn paths_without_logs_are_an_error_and_other_files_a_note() {
     assert!(scratch.error(&["ingest", "nowhere"]).contains("cannot read nowhere"));
     scratch.write("logs/package.json", "{\"name\": \"x\"}\n");
     assert!(scratch.error(&["ingest", "logs"]).contains("found no agent log in logs"));
-    scratch.save([listing("s")]);
-    assert!(text(&scratch.run(&["ingest", "logs"]).stderr).contains("package.json: it is no agent log"));
+    scratch.save([listing("s").record(serde_json::json!({ "type": "from-the-future" }))]);
+    let notes = text(&scratch.run(&["ingest", "logs"]).stderr);
+    assert!(
+        notes.contains("package.json: it is no agent log") && notes.contains("1 record of an unknown kind"),
+        "{notes}"
+    );
 }
 
 #[test]

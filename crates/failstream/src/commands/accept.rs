@@ -44,6 +44,12 @@ pub fn run(app: &App, args: &AcceptArgs) -> Result<()> {
     }
     // Every edit is planned before any is made, so that a bad one stops them all.
     let previews = proposals.iter().map(|it| preview(&advisor, it, &destination)).collect::<Result<Vec<_>>>()?;
+    for (proposal, preview) in proposals.iter().zip(&previews) {
+        match check_reach(proposal, &destination, &preview.files) {
+            Err(error) if args.dry_run => warn(error),
+            other => other?,
+        }
+    }
     let outcome = proposals.iter().zip(previews).try_for_each(|(proposal, preview)| {
         if is_asked && !args.dry_run {
             note(format!("{}\n{}", detail::proposal(proposal), preview.diff));
@@ -79,17 +85,23 @@ fn checked_plan(proposal: &Proposal, workspace: &Workspace, destination: &Destin
     Ok(plan(&proposal.change, workspace, destination)?)
 }
 
+/// A folder that only a log names is never created.
+pub fn check_reach(proposal: &Proposal, destination: &Destination, files: &[PathBuf]) -> Result<()> {
+    let is_named = |path: &PathBuf| [&destination.instructions, &destination.settings].contains(&&Some(path.clone()));
+    ensure!(
+        workspace(&proposal.project).is_on_this_machine()
+            || destination.scope == Some(Scope::User)
+            || files.iter().all(is_named),
+        "the project {} is not on this machine; use --patch, --into, --settings-file or --scope user",
+        proposal.project
+    );
+    Ok(())
+}
+
 /// What accepting would write, with warnings about it.
 pub fn preview(advisor: &Advisor, proposal: &Proposal, destination: &Destination) -> Result<Ruling> {
     let workspace = workspace(&proposal.project);
     let edits = checked_plan(proposal, &workspace, destination)?;
-    let is_named = |path: &PathBuf| [&destination.instructions, &destination.settings].contains(&&Some(path.clone()));
-    let is_the_users = destination.scope == Some(Scope::User);
-    ensure!(
-        workspace.is_on_this_machine() || is_the_users || edits.iter().all(|edit| is_named(&edit.path)),
-        "the project {} is not on this machine; use --patch, --into, --settings-file or --scope user",
-        proposal.project
-    );
     for edit in edits.iter().filter(|edit| edit.path.is_symlink()) {
         note(format!("{} is a link, so {} is written", edit.path.display(), link_target(&edit.path)?.display()));
     }

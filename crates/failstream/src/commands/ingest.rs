@@ -75,7 +75,8 @@ pub fn ingest(app: &App, args: &IngestArgs) -> Result<Ingested> {
     if ingested.files_read + ingested.files_unchanged == 0 {
         let paths: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
         let reason = match ingested.files_excluded {
-            0 => "failstream reads Claude Code transcripts and stream-json logs".to_owned(),
+            0 => "failstream reads Claude Code transcripts and stream-json logs, with one JSON record on each line"
+                .to_owned(),
             excluded => format!("exclusions matched {}", counted(excluded, "path")),
         };
         bail!("found no agent log in {}; {reason}", paths.join(", "));
@@ -101,6 +102,11 @@ impl Ingested {
                 Outcome::NotALog => skipped.push(format!("{source}: it is no agent log")),
                 Outcome::Unreadable(error) => unreadable.push((source.to_string(), error)),
             }
+        }
+        let has_unknown = |outcome: &Outcome| matches!(outcome, Outcome::Read(tally) if tally.unknown_records > 0);
+        if let Some(position) = outcomes.iter().position(has_unknown) {
+            let records = counted(ingested.unknown_records, "record");
+            warn(format!("skipped {records} of an unknown kind, the first in {}", discovery.sources[position]));
         }
         skipped.extend(discovery.other_files.iter().map(|path| format!("{}: it is no agent log", path.display())));
         for (path, error) in &unreadable {

@@ -8,7 +8,7 @@ use failstream_report::detail;
 use crate::advisor::Advisor;
 use crate::app::App;
 use crate::cli::ReviewArgs;
-use crate::commands::accept::{apply, preview};
+use crate::commands::accept::{apply, check_reach, preview};
 use crate::commands::decide::{self, Ruling};
 use crate::terminal::{self, note, warn};
 
@@ -37,7 +37,10 @@ fn walk(advisor: &mut Advisor, args: &ReviewArgs, rulings: &mut Vec<Ruling>) -> 
         }
         note(format!("\n[{} of {}] {}", index + 1, proposals.len(), detail::proposal(proposal)));
         let can_accept = preview(advisor, proposal, &destination)
-            .map(|preview| note(preview.diff))
+            .and_then(|preview| {
+                note(&preview.diff);
+                check_reach(proposal, &destination, &preview.files)
+            })
             .map_err(|error| warn(format!("{error:#}")))
             .is_ok();
         let choices = ["accept", "reject", "skip", "quit"];
