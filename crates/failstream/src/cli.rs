@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use failstream_model::Micros;
-use failstream_policy::claude_code::{Mode, Scope};
+use failstream_policy::Scope;
+use failstream_policy::claude_code::Mode;
 use failstream_queries::{Catalog, Role};
 use failstream_ratchet::AGENT;
 use failstream_report::Format;

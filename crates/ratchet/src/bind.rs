@@ -1,6 +1,7 @@
 //! An accepted instruction that the agent went on ignoring, proposed again as a deny rule.
 
-use failstream_policy::claude_code::{Boundary, Decision};
+use failstream_policy::Decision;
+use failstream_policy::claude_code::Boundary;
 
 use crate::close::{NO_SECURITY, deny_rule};
 use crate::comparison::Verdict;

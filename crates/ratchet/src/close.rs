@@ -1,6 +1,7 @@
 //! `close`: tells the agent of a boundary that it keeps hitting, and shows the other way too.
 
-use failstream_policy::claude_code::{Boundary, Decision};
+use failstream_policy::Decision;
+use failstream_policy::claude_code::Boundary;
 
 use crate::history::PastCall;
 use crate::patterns::Pattern;

@@ -5,7 +5,8 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use failstream_policy::claude_code::{Decision, Mode, Policy};
+use failstream_policy::Decision;
+use failstream_policy::claude_code::{Mode, Policy};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 

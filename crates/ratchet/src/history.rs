@@ -1,6 +1,7 @@
 //! A project's stored calls, ready to be judged by rules.
 
-use failstream_policy::claude_code::{self, Call, Decision, Mode, Policy};
+use failstream_policy::Decision;
+use failstream_policy::claude_code::{self, Call, Mode, Policy};
 use serde::Deserialize;
 use serde_json::{Value, json};
 

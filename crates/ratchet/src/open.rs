@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use failstream_policy::claude_code::{Choice, Opening, Policy};
+use failstream_policy::claude_code::Policy;
+use failstream_policy::{Choice, Opening};
 use serde::Serialize;
 
 use crate::evidence::{Example, Savings};

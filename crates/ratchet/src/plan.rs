@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use failstream_policy::claude_code::{Decision, Scope};
 use failstream_policy::edit::{self, Receipt, read_file, replace_file};
+use failstream_policy::{Decision, Scope};
 use serde::{Deserialize, Serialize};
 use similar::TextDiff;
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use failstream_policy::claude_code::Decision;
+use failstream_policy::Decision;
 
 use crate::evidence::Incident;
 use crate::history::PastCall;

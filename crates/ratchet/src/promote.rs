@@ -1,7 +1,8 @@
 //! `promote`: a long command, or a run of commands, becomes a named script.
 
 use failstream_model::digest;
-use failstream_policy::claude_code::{Call, Decision, Mode, Policy, Prompt};
+use failstream_policy::Decision;
+use failstream_policy::claude_code::{Call, Mode, Policy, Prompt};
 
 use crate::evidence::Savings;
 use crate::patterns::Pattern;

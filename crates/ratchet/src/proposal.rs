@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 
 use failstream_model::digest;
-use failstream_policy::claude_code::Decision;
+use failstream_policy::Decision;
 use serde::{Deserialize, Serialize};
 
 use crate::evidence::{self, Evidence, Incident, Savings};

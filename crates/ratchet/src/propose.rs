@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
-use failstream_policy::claude_code::Scope;
+use failstream_policy::Scope;
 
 use crate::effect::Effect;
 use crate::ledger::Standing;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use failstream_policy::claude_code::{Decision, RuleError};
+use failstream_policy::{Decision, RuleError};
 use serde::Serialize;
 
 use crate::evidence::Example;

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use failstream_policy::claude_code::{AuditItem, AuditKind, Scope};
+use failstream_policy::Scope;
+use failstream_policy::claude_code::{AuditItem, AuditKind};
 use failstream_policy::edit;
 
 use crate::evidence::Savings;

@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use failstream_policy::claude_code::{Decision, InstructionFile, Locations, Policy, Scope};
+use failstream_policy::claude_code::{InstructionFile, Locations, Policy};
+use failstream_policy::{Decision, Scope};
 
 use crate::Error;
 use crate::proposal::{Change, RuleAction};

@@ -3,8 +3,8 @@
 use std::path::{self, Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use failstream_policy::claude_code::{INSTRUCTION_TOKEN_BUDGET, Scope, estimate_tokens};
 use failstream_policy::edit::link_target;
+use failstream_policy::{INSTRUCTION_TOKEN_BUDGET, Scope, estimate_tokens};
 use failstream_ratchet::{Change, Destination, FileEdit, Proposal, Verdict, Workspace, plan};
 use failstream_report::text::grouped;
 use failstream_report::{Format, detail};

@@ -5,7 +5,8 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 use failstream_ingest::Redactor;
-use failstream_policy::claude_code::{Call, Decision, Policy, check_rule};
+use failstream_policy::Decision;
+use failstream_policy::claude_code::{Call, Policy, check_rule};
 use failstream_ratchet::{AGENT, Project, Replay, audit};
 use failstream_report::text::printable;
 use failstream_report::{Format, Listing, ratchet};

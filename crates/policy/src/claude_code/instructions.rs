@@ -4,11 +4,10 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{Locations, Scope};
+use super::Locations;
+use crate::Scope;
 use crate::edit::{Change, read_file};
-
-/// Above this many tokens in all, the always-loaded files deserve a warning.
-pub const INSTRUCTION_TOKEN_BUDGET: usize = 4_000;
+use crate::instructions::{LoadedFile, estimate_tokens};
 
 /// Any one of these turns [`FALLBACK_FILES`] off.
 const CLAUDE_FILES: [&str; 3] = ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"];
@@ -27,6 +26,11 @@ pub struct InstructionFile {
 }
 
 impl InstructionFile {
+    /// A file of another agent, which has no imports.
+    pub fn plain(path: PathBuf) -> Self {
+        Self { path, imports: Vec::new() }
+    }
+
     /// A file that the person named.
     pub fn at(path: impl Into<PathBuf>) -> Self {
         let path = path.into();
@@ -46,23 +50,12 @@ impl InstructionFile {
     }
 }
 
-/// An instruction file that every session starts with.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct LoadedFile {
-    /// Where it is.
-    pub path: PathBuf,
-    /// As by [`estimate_tokens`].
-    pub tokens: usize,
-}
-
 impl Locations {
     /// Where the instructions of the local, project or user scope go. A project that has only an
     /// `AGENTS.md` gets them there.
     pub fn instruction_file(&self, scope: Scope) -> Option<InstructionFile> {
         let path = match scope {
-            Scope::User => {
-                return Some(InstructionFile { path: self.user_dir()?.join("CLAUDE.md"), imports: Vec::new() });
-            }
+            Scope::User => return Some(InstructionFile::plain(self.user_dir()?.join("CLAUDE.md"))),
             Scope::Local => self.project.join("CLAUDE.local.md"),
             Scope::Project => {
                 let names = if uses_fallback(&self.project) { &FALLBACK_FILES[..] } else { &CLAUDE_FILES[..2] };
@@ -90,17 +83,6 @@ impl Locations {
         paths.into_iter().for_each(|path| loader.load(path, 0));
         loader.files
     }
-}
-
-/// A rough count of what Markdown costs the model: four bytes a token, without comments on lines of their own.
-pub fn estimate_tokens(text: &str) -> usize {
-    let mut in_comment = false;
-    let sent = text.lines().filter(|line| {
-        let hidden = in_comment || line.trim_start().starts_with("<!--");
-        in_comment = hidden && !line.contains("-->");
-        !hidden
-    });
-    sent.map(|line| line.len() + 1).sum::<usize>().div_ceil(4)
 }
 
 fn existing<'a>(folder: &'a Path, names: &'a [&str]) -> impl Iterator<Item = PathBuf> + 'a {

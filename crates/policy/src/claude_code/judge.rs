@@ -5,7 +5,8 @@ use super::command_pattern::matches_stars;
 use super::path_pattern::Anchors;
 use super::policy::Entry;
 use super::rule::{Rule, Target, matches_domain, matches_name};
-use super::{Call, Cause, Decision, Gap, Mode, Policy, Verdict, paths};
+use super::{Call, Mode, Policy, paths};
+use crate::{Cause, Decision, Gap, Verdict};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Access {
@@ -83,7 +84,7 @@ impl<'a> Judge<'a> {
             (Decision::Allow, entry, reason.to_owned())
         } else {
             self.gaps.dedup();
-            let reason = self.gaps.iter().take(8).map(Gap::to_string).collect::<Vec<_>>().join("; ");
+            let reason = Gap::summary(&self.gaps);
             match self.mode {
                 Mode::DontAsk => {
                     (Decision::Deny, first(Decision::Ask), format!("the mode dontAsk refuses what would ask: {reason}"))

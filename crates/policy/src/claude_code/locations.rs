@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::{Scope, SettingsFile};
+use super::SettingsFile;
+use crate::Scope;
 
 const LOCAL_FILE: &str = ".claude/settings.local.json";
 

@@ -3,7 +3,8 @@
 //! Load a project's [`Policy`] once, parse each [`Call`] once, then judge as often as needed:
 //!
 //! ```
-//! use failstream_policy::claude_code::{Call, Decision, Locations, Mode, Policy};
+//! use failstream_policy::claude_code::{Call, Locations, Mode, Policy};
+//! use failstream_policy::Decision;
 //!
 //! let policy = Policy::load(&Locations { project: "/no/such/project".into(), ..Locations::default() });
 //! let call = Call::new("Bash", &serde_json::json!({ "command": "npm test | tail -5" }), None);
@@ -11,16 +12,16 @@
 //!
 //! let opened = policy.with_rules(Decision::Allow, ["Bash(npm test *)"])?;
 //! assert_eq!(opened.decide(&call, Mode::Default).decision, Decision::Allow);
-//! # Ok::<(), failstream_policy::claude_code::RuleError>(())
+//! # Ok::<(), failstream_policy::RuleError>(())
 //! ```
 //!
 //! | To | Use |
 //! |---|---|
 //! | choose allow rules for calls that prompt | [`Policy::choose_allow_rules`] |
-//! | make a deny rule for a refused call | [`Policy::boundary_of`], [`Policy::deny_rule`] |
+//! | make a deny rule for a refused call | [`Policy::deny_rule`] |
 //! | find dead and risky rules | [`Policy::audit`], [`Policy::removal`] |
 //! | find the file of a scope | [`Locations::settings_path`], [`Locations::instruction_file`] |
-//! | weigh the instructions | [`Locations::always_loaded`], [`estimate_tokens`] |
+//! | weigh the instructions | [`Locations::always_loaded`], [`crate::estimate_tokens`] |
 //! | change a file | [`crate::edit`] |
 
 mod audit;
@@ -38,17 +39,15 @@ mod paths;
 mod policy;
 mod rule;
 mod settings;
-mod verdict;
 
 pub use audit::{AuditItem, AuditKind};
 pub use call::Call;
 pub use close::Boundary;
-pub use instructions::{INSTRUCTION_TOKEN_BUDGET, InstructionFile, LoadedFile, estimate_tokens};
+pub use instructions::InstructionFile;
 pub use locations::Locations;
 pub use mode::{Mode, UnknownMode};
-pub use open::{Choice, Obstacle, Opening, Prompt, Uncured};
+pub use open::Prompt;
 pub use policy::{LinkResolver, Policy};
-pub use rule::{Decision, RuleError, check_rule};
+pub use rule::check_rule;
+pub use settings::SettingsFile;
 pub(crate) use settings::validate as validate_settings;
-pub use settings::{Scope, SettingsFile};
-pub use verdict::{Cause, Gap, Verdict};

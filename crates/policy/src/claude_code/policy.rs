@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use super::judge::Judge;
 use super::rule::Rule;
-use super::{Call, Decision, Locations, Mode, RuleError, Scope, SettingsFile, Verdict, paths};
+use super::{Call, Locations, Mode, SettingsFile, paths};
+use crate::{Decision, RuleError, Scope, Verdict};
 
 /// Gives the real path behind an absolute one, if it can tell.
 pub type LinkResolver = fn(&str) -> Option<String>;

@@ -1,58 +1,14 @@
 //! One permission rule: `Tool` or `Tool(specifier)`.
 
-use std::fmt;
-
-use serde::{Deserialize, Serialize};
-
 use super::command_pattern::{CommandPattern, matches_stars};
 use super::path_pattern::PathPattern;
 use crate::programs::is_plain_word;
 use crate::words::listed;
+use crate::{Decision, RuleError};
 
 /// Input fields that a deny or ask rule can name, as in `Bash(run_in_background:true)`.
 const PARAMETERS: &str =
     "run_in_background timeout dangerouslyDisableSandbox description model isolation subagent_type";
-
-/// What happens to a call; also the list that a rule stands in.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Decision {
-    /// It runs without a prompt.
-    Allow,
-    /// The person is asked.
-    Ask,
-    /// It is refused.
-    Deny,
-}
-
-impl Decision {
-    pub(super) const ALL: [Self; 3] = [Self::Allow, Self::Ask, Self::Deny];
-
-    /// The key of the list in a settings file.
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Allow => "allow",
-            Self::Ask => "ask",
-            Self::Deny => "deny",
-        }
-    }
-}
-
-impl fmt::Display for Decision {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(self.as_str())
-    }
-}
-
-/// A rule that the client would drop, or that can match no call.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("the rule {rule:?} has no effect: {reason}")]
-pub struct RuleError {
-    /// As it was given.
-    pub rule: String,
-    /// What is wrong with it.
-    pub reason: &'static str,
-}
 
 #[derive(Debug, Clone)]
 pub(super) struct Rule {

@@ -2,26 +2,10 @@
 
 use std::path::PathBuf;
 
-use serde::Serialize;
 use serde_json::Value;
 
-use super::{Decision, Mode};
-
-/// Where a settings file stands, highest precedence first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Scope {
-    /// The machine's, set by an administrator.
-    Managed,
-    /// Given with `--settings`.
-    CommandLine,
-    /// One person's, for one repository.
-    Local,
-    /// The team's, checked in.
-    Project,
-    /// One person's, for every project.
-    User,
-}
+use super::Mode;
+use crate::{Decision, Scope};
 
 /// One settings file, as the client reads it.
 #[derive(Debug, Clone)]

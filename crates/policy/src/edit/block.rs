@@ -43,11 +43,6 @@ impl<'a> Block<'a> {
     }
 }
 
-/// The instructions in a file's marked block, without their list marks.
-pub fn instruction_lines(text: &str) -> Result<Vec<&str>, EditError> {
-    Ok(Block::find(text)?.iter().flat_map(Block::items).map(|(line, _)| line).collect())
-}
-
 pub(super) fn add_line(text: &mut String, line: &str, imports: &[String]) -> Result<Option<Step>, EditError> {
     check_line(line)?;
     let is_plain_path =
@@ -58,7 +53,7 @@ pub(super) fn add_line(text: &mut String, line: &str, imports: &[String]) -> Res
     insert_line(text, line.trim(), imports)
 }
 
-pub(super) fn insert_line(text: &mut String, line: &str, imports: &[String]) -> Result<Option<Step>, EditError> {
+fn insert_line(text: &mut String, line: &str, imports: &[String]) -> Result<Option<Step>, EditError> {
     let end = line_end(text);
     let item = format!("- {line}{end}");
     let mut owns_file = false;
@@ -80,19 +75,17 @@ pub(super) fn insert_line(text: &mut String, line: &str, imports: &[String]) -> 
     Ok(Some(Step::AddedLine { line: line.to_owned(), owns_file }))
 }
 
-pub(super) fn remove_line(text: &mut String, line: &str) -> Result<Option<Step>, EditError> {
-    let line = line.trim();
-    let Some(block) = Block::find(text)? else { return Ok(None) };
+pub(super) fn remove_line(text: &mut String, line: &str) -> Result<(), EditError> {
+    let Some(block) = Block::find(text)? else { return Ok(()) };
     let mut spans: Vec<_> = block.items().filter(|(item, _)| *item == line).map(|(_, span)| span).collect();
     if spans.is_empty() {
-        return Ok(None);
+        return Ok(());
     }
-    let imports: Vec<String> =
-        block.lines.iter().filter_map(|(line, _)| line.strip_prefix('@')).map(str::to_owned).collect();
-    let is_last = block.lines.iter().filter(|(line, _)| !line.is_empty()).count() == spans.len() + imports.len();
+    let imports = block.lines.iter().filter(|(line, _)| line.starts_with('@')).count();
+    let is_last = block.lines.iter().filter(|(line, _)| !line.is_empty()).count() == spans.len() + imports;
     // While the file holds anything else it hides the imported files, so the imports must stay.
     let is_alone = text[..block.whole.start].trim().is_empty() && text[block.whole.end..].trim().is_empty();
-    if is_last && (imports.is_empty() || is_alone) {
+    if is_last && (imports == 0 || is_alone) {
         let end = line_end(text);
         let blank_line = if text[..block.whole.start].ends_with(&end.repeat(2)) { end.len() } else { 0 };
         spans.clear();
@@ -101,7 +94,7 @@ pub(super) fn remove_line(text: &mut String, line: &str) -> Result<Option<Step>,
     for span in spans.into_iter().rev() {
         text.replace_range(span, "");
     }
-    Ok(Some(Step::RemovedLine { line: line.to_owned(), imports }))
+    Ok(())
 }
 
 fn check_line(line: &str) -> Result<(), EditError> {

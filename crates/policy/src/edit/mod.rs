@@ -1,10 +1,10 @@
-//! Minimal edits to settings and instruction files, and their undoing.
+//! Minimal edits to settings, rules and instruction files, and their undoing.
 //!
 //! [`apply`] and [`Receipt::undo`] work on text alone; `None` stands for a file that does not exist.
 //! [`read_file`] and [`replace_file`] are the only functions that touch the disk.
 //!
 //! ```
-//! use failstream_policy::claude_code::Decision;
+//! use failstream_policy::Decision;
 //! use failstream_policy::edit::{Change, apply};
 //!
 //! let change = Change::AddRule { list: Decision::Allow, rule: "Bash(make lint)".into() };
@@ -18,15 +18,16 @@ mod block;
 mod file;
 mod json;
 mod receipt;
+mod rules;
 mod settings;
 
 use serde::{Deserialize, Serialize};
 
-pub use block::instruction_lines;
 pub use file::{FileError, link_target, read_file, replace_file};
 pub use receipt::Receipt;
 
-use crate::claude_code::{Decision, RuleError};
+use crate::codex::Fault;
+use crate::{Decision, RuleError};
 
 /// One change to one file. Making it a second time changes nothing.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -41,12 +42,12 @@ pub enum Change {
     RemoveRepeats { list: Decision, rule: String },
     /// Sets a value under `env` in a settings file.
     SetEnv { name: String, value: String },
+    /// Appends a `prefix_rule`, as failstream writes it, to a `.rules` file.
+    AppendRule { rule: String },
     /// Appends a list item to the marked block of a Markdown file. Make it with
     /// [`InstructionFile::add_line`](crate::claude_code::InstructionFile::add_line), which knows the `imports`:
     /// the files that a new block names, so that they stay loaded.
     AddLine { line: String, imports: Vec<String> },
-    /// Removes a list item from the marked block, and the block with its last item.
-    RemoveLine { line: String },
 }
 
 /// The outcome of [`apply`].
@@ -64,6 +65,9 @@ pub enum EditError {
     /// The client ignores such a file as a whole.
     #[error("the file is not a valid settings file: {0}")]
     Settings(String),
+    /// A rule added to such a file might have no effect.
+    #[error(transparent)]
+    RulesFile(#[from] Fault),
     /// The markers of the instruction block are repeated, unpaired or out of order.
     #[error("the file must hold `{}` and then `{}` once each, or neither", block::BEGIN, block::END)]
     Markers,
@@ -85,8 +89,8 @@ pub fn apply(changes: &[Change], old: Option<&str>) -> Result<Edited, EditError>
             Change::RemoveRule { list, rule } => settings::remove_rule(&mut text, *list, rule, 0)?,
             Change::RemoveRepeats { list, rule } => settings::remove_rule(&mut text, *list, rule, 1)?,
             Change::SetEnv { name, value } => settings::set_env(&mut text, name, value)?,
+            Change::AppendRule { rule } => rules::append_rule(&mut text, rule)?,
             Change::AddLine { line, imports } => block::add_line(&mut text, line, imports)?,
-            Change::RemoveLine { line } => block::remove_line(&mut text, line)?,
         };
         steps.extend(step);
     }

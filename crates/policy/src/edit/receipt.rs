@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{EditError, block, settings};
-use crate::claude_code::Decision;
+use super::{EditError, block, rules, settings};
+use crate::Decision;
 
 /// The record of one [`apply`](super::apply). Of the old file it holds only the span that changed.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -41,14 +41,15 @@ pub(super) enum Step {
         previous: Option<String>,
         created: usize,
     },
+    /// `owns_file` says that the file held nothing but such rules.
+    AppendedRule {
+        rule: String,
+        owns_file: bool,
+    },
     /// `owns_file` says that the file held nothing but the block.
     AddedLine {
         line: String,
         owns_file: bool,
-    },
-    RemovedLine {
-        line: String,
-        imports: Vec<String>,
     },
 }
 
@@ -90,7 +91,9 @@ impl Receipt {
         for step in self.steps.iter().rev() {
             step.revert(&mut text)?;
         }
-        let owns_file = self.steps.iter().any(|step| matches!(step, Step::AddedLine { owns_file: true, .. }));
+        let owns_file = self.steps.iter().any(|step| {
+            matches!(step, Step::AddedLine { owns_file: true, .. } | Step::AppendedRule { owns_file: true, .. })
+        });
         let is_spent = (self.created_file || owns_file) && text != current && matches!(text.trim(), "" | "{}");
         Ok((!is_spent).then_some(text))
     }
@@ -106,8 +109,11 @@ impl Step {
             Self::SetEnv { name, value, previous, created } => {
                 settings::restore_env(text, name, value, previous.as_deref(), *created)
             }
-            Self::AddedLine { line, .. } => block::remove_line(text, line).map(drop),
-            Self::RemovedLine { line, imports } => block::insert_line(text, line, imports).map(drop),
+            Self::AppendedRule { rule, .. } => {
+                rules::withdraw_rule(text, rule);
+                Ok(())
+            }
+            Self::AddedLine { line, .. } => block::remove_line(text, line),
         }
     }
 }

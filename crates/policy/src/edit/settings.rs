@@ -3,7 +3,8 @@
 use super::json::{self, quoted};
 use super::receipt::Step;
 use super::{EditError, check_visible};
-use crate::claude_code::{Decision, check_rule, validate_settings};
+use crate::Decision;
+use crate::claude_code::{check_rule, validate_settings};
 use crate::words::is_variable_name;
 
 fn path_of(list: Decision) -> [&'static str; 2] {

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::catalog::{self, Kind, Known};
 use super::names::{hazard_in_assignment, hazard_in_name, hazard_in_option, is_plain_word};
+use super::reach::leads_to_any_program;
 use crate::words::{base_name, is_assignment, listed};
 
 const MAX_SUBCOMMANDS: usize = 3;
@@ -64,6 +65,21 @@ pub(crate) struct Form {
     /// What the command does, as a sentence.
     pub effect: &'static str,
     pub caveat: Option<&'static str>,
+    /// It reads or writes the files that its arguments name, and does little else.
+    pub works_on_files: bool,
+}
+
+impl Form {
+    /// The start of `words` that any arguments may follow.
+    pub fn open_stem<'a>(&self, words: &'a [&'a str]) -> Option<&'a [&'a str]> {
+        words.get(..self.stem?).filter(|stem| !leads_to_any_program(stem))
+    }
+
+    /// What a rule for everything that starts with `start` lets through.
+    pub fn with_any_arguments(&self, start: &str) -> String {
+        let caveat = self.caveat.map(|caveat| format!(", including {caveat}")).unwrap_or_default();
+        format!("`{start}` with any arguments{caveat}. {}", self.effect)
+    }
 }
 
 const RUNS_PROJECT_CODE: &str = "It runs the project's code, which the agent can edit.";
@@ -95,7 +111,8 @@ fn form_at(words: &[&str], start: usize, launchers: usize) -> Result<Form, Hazar
     let Some(known) = catalog::look_up(&words[start..]) else { return unknown_form(words, start, launchers) };
     let end = start + known.length;
     let rest = &words[end..];
-    let form = |stem, effect| Ok(Form { stem, effect, caveat: caveat(&known) });
+    let works_on_files = takes_paths(&known) || (known.kind == Kind::Inspects && known.name.starts_with("git "));
+    let form = |stem, effect| Ok(Form { stem, effect, caveat: caveat(&known), works_on_files });
     match known.kind {
         _ if matches!(words[start + 1..], ["--version" | "--help"]) => form(None, "It only prints."),
         Kind::Inspects => form(Some(end), "It is meant to read and print."),
@@ -149,7 +166,8 @@ fn unknown_form(words: &[&str], start: usize, launchers: usize) -> Result<Form, 
         let hazard = rest
             .iter()
             .find_map(|word| if is_assignment(word) { hazard_in_assignment(word) } else { Some(Hazard::Unknown) });
-        let form = Form { stem: None, effect: "It sets a variable for later commands.", caveat: None };
+        let form =
+            Form { stem: None, effect: "It sets a variable for later commands.", caveat: None, works_on_files: false };
         return hazard.or(rest.is_empty().then_some(Hazard::Secrets)).map_or(Ok(form), Err);
     }
     let subcommands = rest.iter().take_while(|word| is_subcommand(word)).count();
@@ -161,8 +179,7 @@ fn unknown_form(words: &[&str], start: usize, launchers: usize) -> Result<Form, 
     if let Some(at) = inner {
         let form = form_at(words, start + 1 + at, launchers + 1)?;
         // Behind a wrapper the client checks no paths, so `cat` or `touch` would reach every file.
-        let takes_paths = catalog::look_up(&rest[at..])
-            .is_some_and(|known| !known.name.contains(' ') && matches!(known.kind, Kind::Inspects | Kind::Edits));
+        let takes_paths = catalog::look_up(&rest[at..]).is_some_and(|known| takes_paths(&known));
         return Ok(Form {
             stem: form.stem.filter(|_| at <= subcommands && !takes_paths),
             effect: UNKNOWN_EFFECT,
@@ -176,7 +193,12 @@ fn unknown_form(words: &[&str], start: usize, launchers: usize) -> Result<Form, 
         stem,
         effect: if program.contains(['/', '.']) { RUNS_PROJECT_CODE } else { UNKNOWN_EFFECT },
         caveat: None,
+        works_on_files: false,
     })
+}
+
+fn takes_paths(known: &Known) -> bool {
+    !known.name.contains(' ') && matches!(known.kind, Kind::Inspects | Kind::Edits)
 }
 
 /// Known programs whose names are more often a script's or a subcommand's.
@@ -215,25 +237,4 @@ fn leaves_project(path: &str) -> bool {
 
 fn caveat(known: &Known) -> Option<&'static str> {
     CAVEATS.iter().find(|(names, _)| names.split(", ").any(|name| name == known.name)).map(|(_, caveat)| *caveat)
-}
-
-/// How many leading words say which command this is: the program, its subcommands or script, and
-/// an option that makes it dangerous, if that comes next.
-pub(crate) fn identifying_words(words: &[&str]) -> usize {
-    let mut end = 0;
-    for _ in 0..=MAX_LAUNCHERS {
-        let known = catalog::look_up(&words[end..]);
-        end = words.len().min(end + known.as_ref().map_or(1, |known| known.length));
-        let next = words.get(end).copied().unwrap_or_default();
-        match known.map(|known| known.kind) {
-            Some(Kind::Runner | Kind::Wrapper) if !next.starts_with('-') => continue,
-            Some(Kind::Interpreter) if next == "-m" => end += 2,
-            Some(Kind::Scripts | Kind::Targets | Kind::Interpreter | Kind::Group) => end += 1,
-            None => end += words[end..].iter().take(2).take_while(|word| is_subcommand(word)).count(),
-            Some(_) => {}
-        }
-        break;
-    }
-    let is_dangerous = |word: &&str| listed("-f -D -r", word) || hazard_in_option(word).is_some();
-    words.len().min(end + usize::from(words.get(end).is_some_and(is_dangerous)))
 }

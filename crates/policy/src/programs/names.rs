@@ -4,6 +4,8 @@ use super::Hazard;
 use crate::words::listed;
 
 const MAX_WORD_BYTES: usize = 120;
+const MAX_COMMAND_BYTES: usize = 160;
+const MAX_FORM_WORDS: usize = 8;
 
 const DESTROYING: &str = "
     rm rmi rmdir del delete remove destroy drop erase wipe nuke purge prune clean cleanup clear reset truncate kill
@@ -24,6 +26,18 @@ pub(crate) fn is_plain_word(word: &str) -> bool {
         && !word.ends_with(':')
         && !word.contains("REDACTED")
         && !word.split(|c: char| !c.is_ascii_alphanumeric()).any(looks_random)
+}
+
+/// The words as one line, if that is short and plain enough for a rule.
+pub(crate) fn spelled(words: &[&str]) -> Option<String> {
+    Some(words.join(" ")).filter(|text| text.len() <= MAX_COMMAND_BYTES && words.iter().all(|word| is_plain_word(word)))
+}
+
+/// The words of a command's start, such as `git push`, if they are few and plain enough for a deny rule.
+pub(crate) fn form_words(form: &str) -> Option<Vec<&str>> {
+    let words: Vec<&str> = form.split(' ').collect();
+    let is_plain = words.len() <= MAX_FORM_WORDS && words.iter().all(|word| is_plain_word(word));
+    (is_plain && !form.starts_with('-')).then_some(words)
 }
 
 /// A hash or a key. Neither belongs in a rule.

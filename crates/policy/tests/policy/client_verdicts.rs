@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::Path;
 
-use failstream_policy::claude_code::{Call, Locations, Policy, Scope};
+use failstream_policy::Scope;
+use failstream_policy::claude_code::{Call, Locations, Policy};
 use serde_json::{Value, json};
 
 use crate::support::write;

@@ -1,6 +1,7 @@
 //! Deny rules for refused calls.
 
-use failstream_policy::claude_code::{Boundary, Call, Decision, Mode};
+use failstream_policy::Decision;
+use failstream_policy::claude_code::{Boundary, Call, Mode};
 use fastrand::Rng;
 use serde_json::json;
 
@@ -9,40 +10,39 @@ use crate::support::{hostile_text, policy};
 #[test]
 fn the_rule_is_narrow_and_denies_the_call() {
     let bash = |command| Call::bash(command, None);
+    let call = |tool, input| Call::new(tool, &input, None);
     let cases = [
-        (bash("git push origin main"), "Bash(git push *)"),
-        (bash("git push --force origin"), "Bash(git push --force *)"),
-        (bash("npm test && timeout 9 git push | tail"), "Bash(git push *)"),
-        (bash("rm -rf build"), "Bash(rm -rf *)"),
-        (bash("npm run deploy -- --x"), "Bash(npm run deploy *)"),
-        (bash("sudo apt install jq"), "Bash(sudo apt install *)"),
-        (bash("uv run pytest -x"), "Bash(uv run pytest *)"),
-        (bash("python3 -c 'print(1)'"), "Bash(python3 -c *)"),
-        (bash("acme widgets sync a.txt"), "Bash(acme widgets sync *)"),
-        (bash("cat /srv/a.txt"), "Read(//srv/a.txt)"),
-        (Call::new("Read", &json!({ "file_path": "/home/user/.netrc" }), None), "Read(~/.netrc)"),
-        (Call::new("Write", &json!({ "file_path": "a.lock" }), Some("/project/sub")), "Edit(/sub/a.lock)"),
-        (Call::new("WebFetch", &json!({ "url": "https://example.test/a" }), None), "WebFetch(domain:example.test)"),
-        (Call::new("Skill", &json!({ "skill": "deploy" }), None), "Skill(deploy)"),
-        (Call::new("Task", &json!({ "subagent_type": "Explore" }), None), "Agent(Explore)"),
-        (Call::new("mcp__tracker__create_issue", &json!({}), None), "mcp__tracker__create_issue"),
+        (Boundary::Command("git push".into()), bash("npm test && timeout 9 git push | tail"), "Bash(git push *)"),
+        (Boundary::Command("rm -rf".into()), bash("rm -rf build"), "Bash(rm -rf *)"),
+        (Boundary::Read("/srv/a.txt".into()), bash("cat /srv/a.txt"), "Read(//srv/a.txt)"),
+        (
+            Boundary::Read("/home/user/.netrc".into()),
+            call("Read", json!({ "file_path": "~/.netrc" })),
+            "Read(~/.netrc)",
+        ),
+        (
+            Boundary::Write("sub/a.lock".into()),
+            call("Write", json!({ "file_path": "sub/a.lock" })),
+            "Edit(/sub/a.lock)",
+        ),
+        (
+            Boundary::Host("a.test".into()),
+            call("WebFetch", json!({ "url": "https://a.test/b" })),
+            "WebFetch(domain:a.test)",
+        ),
+        (Boundary::Skill("deploy".into()), call("Skill", json!({ "skill": "deploy" })), "Skill(deploy)"),
+        (Boundary::Delegate("Plan".into()), call("Task", json!({ "subagent_type": "Plan" })), "Agent(Plan)"),
+        (Boundary::Tool("mcp__a__b".into()), call("mcp__a__b", json!({})), "mcp__a__b"),
     ];
     let open = policy(json!({}));
-    for (call, expected) in cases {
-        assert_eq!(open.boundary_of(&call).and_then(|boundary| open.deny_rule(&boundary)).as_deref(), Some(expected));
+    for (boundary, call, expected) in cases {
+        assert_eq!(open.deny_rule(&boundary).as_deref(), Some(expected));
         assert_eq!(
             open.with_rules(Decision::Deny, [expected]).unwrap().decide(&call, Mode::Default).decision,
             Decision::Deny,
             "{expected}"
         );
     }
-}
-
-#[test]
-fn an_existing_restriction_tells_which_part_was_meant() {
-    let call = Call::bash("make a && make b", None);
-    assert_eq!(policy(json!({})).boundary_of(&call), None);
-    assert_eq!(policy(json!({ "ask": ["Bash(make b)"] })).boundary_of(&call), Some(Boundary::Command("make b".into())));
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Text edits and their undoing.
 
-use failstream_policy::claude_code::Decision;
-use failstream_policy::edit::{Change, EditError, Receipt, apply, instruction_lines};
+use failstream_policy::Decision;
+use failstream_policy::edit::{Change, EditError, Receipt, apply};
 use fastrand::Rng;
 use serde_json::{Value, json};
 
@@ -44,6 +44,10 @@ fn edit(change: Change, old: &str) -> (String, Receipt) {
     (edited.text.unwrap(), edited.receipt)
 }
 
+fn items(markdown: &str) -> Vec<&str> {
+    markdown.lines().filter_map(|line| line.strip_prefix("- ")).collect()
+}
+
 fn parse(text: Option<&str>) -> Value {
     serde_json::from_str(text.unwrap_or_default().trim_start_matches('\u{feff}')).unwrap_or_else(|_| json!({}))
 }
@@ -52,13 +56,12 @@ fn random_case(rng: &mut Rng) -> (Option<&'static str>, Change) {
     let word = if rng.bool() { hostile_text(rng) } else { ["a", "b", "c"][rng.usize(..3)].to_owned() };
     let (list, rule) = ([Decision::Allow, Decision::Ask, Decision::Deny][rng.usize(..3)], format!("Bash({word})"));
     let (settings, markdown) = (SETTINGS[rng.usize(..SETTINGS.len())], MARKDOWN[rng.usize(..MARKDOWN.len())]);
-    match rng.u8(..6) {
+    match rng.u8(..5) {
         0 => (settings, Change::AddRule { list, rule }),
         1 => (settings, Change::RemoveRule { list, rule }),
         2 => (settings, Change::RemoveRepeats { list, rule }),
         3 => (settings, Change::SetEnv { name: ["A", "B"][rng.usize(..2)].into(), value: word }),
-        4 => (markdown, line(&word)),
-        _ => (markdown, Change::RemoveLine { line: word }),
+        _ => (markdown, line(&word)),
     }
 }
 
@@ -84,7 +87,7 @@ fn applying_twice_changes_nothing_and_undo_restores_the_bytes() {
 fn undo_after_a_later_edit_keeps_that_edit() {
     for seed in 0..4_000 {
         let (old, change) = random_case(&mut Rng::with_seed(seed));
-        let is_markdown = matches!(change, Change::AddLine { .. } | Change::RemoveLine { .. });
+        let is_markdown = matches!(change, Change::AddLine { .. });
         let later =
             [if is_markdown { line("later") } else { Change::SetEnv { name: "LATER".into(), value: "1".into() } }];
         let Ok(ours) = apply(&[change], old) else { continue };
@@ -92,7 +95,7 @@ fn undo_after_a_later_edit_keeps_that_edit() {
         let undone = ours.receipt.undo(both.as_deref()).unwrap().unwrap();
         let expected = apply(&later, old).unwrap().text.unwrap();
         if is_markdown {
-            let sorted = |text| instruction_lines(text).unwrap().into_iter().collect::<std::collections::BTreeSet<_>>();
+            let sorted = |text| items(text).into_iter().collect::<std::collections::BTreeSet<_>>();
             assert_eq!(sorted(&undone), sorted(&expected), "seed {seed}");
         } else {
             assert_eq!(parse(Some(&undone)), parse(Some(&expected)), "seed {seed}");
@@ -116,7 +119,7 @@ fn hostile_text_stays_in_its_rule_or_line() {
         }
         if let Ok(edited) = apply(&[line(&text)], None) {
             let new = edited.text.unwrap();
-            assert_eq!(instruction_lines(&new).unwrap(), [text.trim()], "seed {seed}");
+            assert_eq!(items(&new), [text.trim()], "seed {seed}");
             assert_eq!(
                 (new.lines().count(), new.matches("<!--").count(), new.matches("-->").count()),
                 (3, 2, 2),

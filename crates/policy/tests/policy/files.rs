@@ -3,8 +3,9 @@
 use std::fs;
 use std::path::Path;
 
-use failstream_policy::claude_code::{Call, Decision, InstructionFile, Locations, Mode, Policy, Scope};
+use failstream_policy::claude_code::{Call, InstructionFile, Locations, Mode, Policy};
 use failstream_policy::edit::{FileError, apply, read_file, replace_file};
+use failstream_policy::{Decision, Scope};
 use tempfile::{TempDir, tempdir};
 
 use crate::support::write;

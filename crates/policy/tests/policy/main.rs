@@ -3,6 +3,8 @@
 mod audit;
 mod client_verdicts;
 mod close;
+mod codex;
+mod codex_verdicts;
 mod edit;
 mod files;
 mod matcher;

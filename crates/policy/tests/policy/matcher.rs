@@ -1,6 +1,7 @@
 //! What a verdict says, beyond the decision.
 
-use failstream_policy::claude_code::{Call, Decision, Mode};
+use failstream_policy::Decision;
+use failstream_policy::claude_code::{Call, Mode};
 use fastrand::Rng;
 use serde_json::json;
 

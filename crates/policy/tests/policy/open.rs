@@ -1,7 +1,8 @@
 //! Choosing allow rules.
 
 use failstream_policy::Hazard;
-use failstream_policy::claude_code::{Call, Choice, Decision, Mode, Obstacle, Policy, Prompt, Scope};
+use failstream_policy::claude_code::{Call, Mode, Policy, Prompt};
+use failstream_policy::{Choice, Decision, Obstacle, Scope};
 use fastrand::Rng;
 use serde_json::{Value, json};
 

@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::Path;
 
-use failstream_policy::claude_code::{Policy, Scope, SettingsFile};
+use failstream_policy::Scope;
+use failstream_policy::claude_code::{Policy, SettingsFile};
 use fastrand::Rng;
 use serde_json::{Value, json};
 

@@ -1,8 +1,9 @@
 //! What can be told about a rule from its own text.
 
+use crate::Decision;
 use crate::claude_code::command_pattern::CommandPattern;
+use crate::claude_code::paths;
 use crate::claude_code::rule::{Rule, Target};
-use crate::claude_code::{Decision, paths};
 use crate::shell;
 use crate::words::{is_assignment, listed};
 

@@ -10,8 +10,9 @@ use serde::Serialize;
 
 use super::judge::Judge;
 use super::rule::Rule;
-use super::{Call, Decision, Mode, Policy, Scope, SettingsFile};
+use super::{Call, Mode, Policy, SettingsFile};
 use crate::edit::Change;
+use crate::{Decision, Scope};
 
 /// What is wrong. A rule is reported once, under the first kind that fits.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]

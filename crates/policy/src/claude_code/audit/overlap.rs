@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use super::Written;
 use crate::claude_code::command_pattern::CommandPattern;
 use crate::claude_code::rule::{Rule, Target, matches_domain, matches_name};
-use crate::claude_code::{Decision, Scope};
+use crate::{Decision, Scope};
 
 /// Whether `copy` means the same as `original`, which reaches at least as many people and projects.
 pub(super) fn repeats(copy: &Written, original: &Written) -> bool {

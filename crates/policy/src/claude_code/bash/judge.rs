@@ -5,8 +5,9 @@ use super::{Line, Part};
 use crate::claude_code::command_pattern::CommandPattern;
 use crate::claude_code::judge::{Access, Judge};
 use crate::claude_code::rule::Rule;
-use crate::claude_code::{Cause, Decision, Gap, Mode, paths};
+use crate::claude_code::{Mode, paths};
 use crate::words::{base_name, listed};
+use crate::{Cause, Decision, Gap};
 
 fn spells_out(rule: &Rule, line: &Line) -> bool {
     matches!(rule.command(), Some(CommandPattern::Exact(text)) if *text == line.text)

@@ -1,24 +1,63 @@
-//! What the matcher answers.
+//! What a matcher answers, whichever agent's rules it follows.
 
 use std::fmt;
 use std::path::PathBuf;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use super::Decision;
+/// What happens to a call; also the list that a rule stands in.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Decision {
+    /// It runs without a prompt.
+    Allow,
+    /// The person is asked.
+    Ask,
+    /// It is refused.
+    Deny,
+}
+
+impl Decision {
+    pub(crate) const ALL: [Self; 3] = [Self::Allow, Self::Ask, Self::Deny];
+
+    /// The key of the list in a settings file.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Allow => "allow",
+            Self::Ask => "ask",
+            Self::Deny => "deny",
+        }
+    }
+}
+
+impl fmt::Display for Decision {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(self.as_str())
+    }
+}
+
+/// A rule that the client would drop, or that can match no call.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("the rule {rule:?} has no effect: {reason}")]
+pub struct RuleError {
+    /// As it was given.
+    pub rule: String,
+    /// What is wrong with it.
+    pub reason: &'static str,
+}
 
 /// What the client does with a call, and why.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-pub struct Verdict {
+pub struct Verdict<D = Decision> {
     /// Whether the call runs, asks or is refused.
-    pub decision: Decision,
+    pub decision: D,
     /// The rule that decided; the first, when several allow the parts of one command.
     pub rule: Option<String>,
     /// The file that holds `rule`. `None` for a rule added in memory.
     pub file: Option<PathBuf>,
     /// In words. It quotes the call, so it must not become an instruction.
     pub reason: String,
-    /// What makes the client ask. Also filled when the mode `dontAsk` refuses instead of asking.
+    /// What makes the client ask. Also filled when the mode refuses instead of asking.
     pub uncovered: Vec<Gap>,
 }
 
@@ -32,7 +71,7 @@ pub struct Gap {
     pub cause: Cause,
     /// Which simple command of the line has no rule.
     #[serde(skip)]
-    pub(super) command: Option<usize>,
+    pub(crate) command: Option<usize>,
 }
 
 /// Why a part of a call makes the client ask.
@@ -56,8 +95,13 @@ pub enum Cause {
 }
 
 impl Gap {
-    pub(super) fn new(part: impl Into<String>, cause: Cause) -> Self {
+    pub(crate) fn new(part: impl Into<String>, cause: Cause) -> Self {
         Self { part: part.into(), cause, command: None }
+    }
+
+    /// The first few gaps, in words.
+    pub(crate) fn summary(gaps: &[Self]) -> String {
+        gaps.iter().take(8).map(Self::to_string).collect::<Vec<_>>().join("; ")
     }
 }
 

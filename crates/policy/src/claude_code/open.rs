@@ -1,15 +1,13 @@
-//! The safe rules that would close one gap.
+//! The safe allow rules for a call that asks.
 
-use super::{Obstacle, Prompt};
-use crate::Hazard;
-use crate::claude_code::bash::{Part, has_read_only_forms};
-use crate::claude_code::call::Action;
-use crate::claude_code::rule::is_plain_name;
-use crate::claude_code::{Cause, Gap, Policy, paths};
-use crate::programs::{hazard_in_name, is_plain_word, leads_to_any_program, name_words, safe_form};
+use super::bash::{Part, has_read_only_forms};
+use super::call::Action;
+use super::rule::is_plain_name;
+use super::{Call, Mode, Policy, paths};
+use crate::choice::{Candidate, Candidates, Openable, Wording, for_each_gap};
+use crate::programs::{hazard_in_name, is_plain_word, name_words, safe_form, spelled};
 use crate::words::{base_name, listed};
-
-const MAX_COMMAND_BYTES: usize = 160;
+use crate::{Cause, Choice, Decision, Gap, Hazard, Obstacle, RuleError, Scope};
 
 const READING_VERBS: &str =
     "get list search read find view show describe lookup resolve inspect count status docs snapshot screenshot";
@@ -28,21 +26,41 @@ const DOCUMENTATION_LABELS: &str = "docs doc developer developers learn pkg dev 
 
 const SYSTEM_FOLDERS: &str = "etc proc sys dev var run root boot private Library System home Users ~";
 
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Wording {
-    pub rule: String,
-    pub lets_through: String,
+/// A call that asked, in the mode that it ran in.
+pub type Prompt<'a> = crate::Prompt<'a, Call, Mode>;
+
+impl Policy {
+    /// The narrowest safe rules that remove the most prompts, each needed in at least `min_sessions` sessions.
+    pub fn choose_allow_rules(&self, prompts: &[Prompt], min_sessions: usize) -> Choice {
+        self.choose(prompts, min_sessions)
+    }
 }
 
-#[derive(Debug, Clone)]
-pub(super) struct Candidate {
-    pub part: String,
-    pub widest: Wording,
-    /// The command just as it was written, if `widest` has a wildcard and the words are plain.
-    pub exact: Option<Wording>,
+impl Openable for Policy {
+    type Call = Call;
+    type Mode = Mode;
+
+    fn allows(&self, prompt: &Prompt) -> bool {
+        self.decide(prompt.call, prompt.mode).decision == Decision::Allow
+    }
+
+    fn candidates(&self, prompt: &Prompt) -> Candidates {
+        let gaps = self.decide(prompt.call, prompt.mode).uncovered;
+        if gaps.is_empty() {
+            return Err((prompt.call.tool().to_owned(), Obstacle::Restricted));
+        }
+        for_each_gap(&gaps, |gap| match for_gap(self, prompt, gap) {
+            Ok(_) if self.ignores_allow_rules_in(Scope::Local) => Err(Obstacle::ManagedOnly),
+            other => other,
+        })
+    }
+
+    fn opened<'a>(&self, rules: impl IntoIterator<Item = &'a String>) -> Result<Self, RuleError> {
+        self.with_rules(Decision::Allow, rules)
+    }
 }
 
-pub(super) fn for_gap(policy: &Policy, prompt: &Prompt, gap: &Gap) -> Result<Candidate, Obstacle> {
+fn for_gap(policy: &Policy, prompt: &Prompt, gap: &Gap) -> Result<Candidate, Obstacle> {
     let (widest, exact) = match (gap.cause, &prompt.call.action) {
         (Cause::AskRule, _) => return Err(Obstacle::Restricted),
         (Cause::ProtectedPath, _) => return Err(Obstacle::ProtectedPath),
@@ -67,19 +85,14 @@ fn command(part: &Part, observed: bool) -> Result<(Wording, Option<Wording>), Ob
     if !observed && has_read_only_forms(&words) {
         return Err(Obstacle::MayNotPrompt);
     }
-    let spell = |words: &[&str]| {
-        Some(words.join(" "))
-            .filter(|text| text.len() <= MAX_COMMAND_BYTES && words.iter().all(|word| is_plain_word(word)))
-    };
-    let exact = spell(&words).map(|text| Wording {
+    let exact = spelled(&words).map(|text| Wording {
         rule: format!("Bash({text})"),
         lets_through: format!("Nothing but this exact command. {}", form.effect).trim_end().to_owned(),
     });
-    let stem = form.stem.map(|length| &words[..length]).filter(|stem| !leads_to_any_program(stem));
-    let Some(stem) = stem.and_then(spell) else { return Ok((exact.ok_or(Hazard::NotPlain)?, None)) };
-    let caveat = form.caveat.map(|caveat| format!(", including {caveat}")).unwrap_or_default();
-    let lets_through = format!("`{stem}` with any arguments{caveat}. {}", form.effect);
-    Ok((Wording { rule: format!("Bash({stem} *)"), lets_through }, exact))
+    let Some(stem) = form.open_stem(&words).and_then(spelled) else {
+        return Ok((exact.ok_or(Hazard::NotPlain)?, None));
+    };
+    Ok((Wording { rule: format!("Bash({stem} *)"), lets_through: form.with_any_arguments(&stem) }, exact))
 }
 
 /// Opens one folder for reading: never a hidden or system folder, nor one just under a home.

@@ -1,19 +1,17 @@
 //! Chooses the narrowest safe allow rules that remove the most prompts.
 
-mod candidate;
 mod selection;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::{Call, Decision, Gap, Mode, Policy, Scope};
-use crate::Hazard;
+use crate::{Gap, Hazard, RuleError};
 use selection::Pool;
 
 /// A call that the person approved, or that nobody was there to grant. Leave out what a person refused.
 #[derive(Debug, Clone, Copy)]
-pub struct Prompt<'a> {
+pub struct Prompt<'a, Call, Mode> {
     /// The call.
     pub call: &'a Call,
     /// The mode that it ran in.
@@ -27,7 +25,7 @@ pub struct Prompt<'a> {
     pub observed: bool,
 }
 
-/// The outcome of [`Policy::choose_allow_rules`]. Indexes point into the prompts that were given.
+/// The allow rules for some prompts. Indexes point into the prompts that were given.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
 pub struct Choice {
     /// The most valuable first. Any leading part of the list is a good choice of that size.
@@ -70,6 +68,9 @@ pub enum Obstacle {
     /// An allow rule cannot override it.
     #[error("an ask or deny rule covers it")]
     Restricted,
+    /// A stricter rule might stand in it.
+    #[error("a rules file cannot be read")]
+    UnreadableRules,
     /// `allowManagedPermissionRulesOnly` is set.
     #[error("the managed settings permit no other allow rules")]
     ManagedOnly,
@@ -79,6 +80,12 @@ pub enum Obstacle {
     /// A rule would work, but would not be safe.
     #[error("no rule is safe: {0}")]
     Unsafe(#[from] Hazard),
+    /// A prefix rule admits any further arguments.
+    #[error("only the exact command would be safe, and a Codex rule also admits further arguments")]
+    OnlyExact,
+    /// Such as `cat` or `touch`.
+    #[error("it works on the files that it is given, and outside the sandbox that could be any file")]
+    AnyFile,
     /// Such as `.git` or `.claude`.
     #[error("it writes to a protected path, which no rule unlocks")]
     ProtectedPath,
@@ -99,20 +106,56 @@ pub enum Obstacle {
     TooFewSessions,
 }
 
-impl Policy {
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Wording {
+    pub rule: String,
+    pub lets_through: String,
+}
+
+/// The safe rules that would close one gap.
+#[derive(Debug, Clone)]
+pub(crate) struct Candidate {
+    pub part: String,
+    pub widest: Wording,
+    /// The command just as it was written, if that is narrower than `widest` and the words are plain.
+    pub exact: Option<Wording>,
+}
+
+/// A rule for each gap, or the weightiest obstacle with the part that raises it.
+pub(crate) type Candidates = Result<Vec<Candidate>, (String, Obstacle)>;
+
+pub(crate) fn for_each_gap(gaps: &[Gap], candidate: impl Fn(&Gap) -> Result<Candidate, Obstacle>) -> Candidates {
+    let mut found = Vec::new();
+    let mut obstacles = Vec::new();
+    for gap in gaps {
+        match candidate(gap) {
+            Ok(candidate) => found.push(candidate),
+            Err(obstacle) => obstacles.push((gap, obstacle)),
+        }
+    }
+    let weightiest = obstacles.into_iter().min_by_key(|(_, obstacle)| *obstacle);
+    weightiest.map_or(Ok(found), |(gap, obstacle)| Err((gap.part.clone(), obstacle)))
+}
+
+/// An agent's rules, as far as choosing more of them needs to know.
+pub(crate) trait Openable: Clone {
+    type Call;
+    type Mode;
+
+    fn allows(&self, prompt: &Prompt<Self::Call, Self::Mode>) -> bool;
+
+    /// For a call that is not allowed.
+    fn candidates(&self, prompt: &Prompt<Self::Call, Self::Mode>) -> Candidates;
+
+    fn opened<'a>(&self, rules: impl IntoIterator<Item = &'a String>) -> Result<Self, RuleError>;
+
     /// Chooses allow rules together, since a compound command needs every part covered. Each rule is
     /// needed in at least `min_sessions` sessions, and every cure is confirmed by the matcher.
-    pub fn choose_allow_rules(&self, prompts: &[Prompt], min_sessions: usize) -> Choice {
+    fn choose(&self, prompts: &[Prompt<Self::Call, Self::Mode>], min_sessions: usize) -> Choice {
         let mut choice = Choice::default();
         let mut pool = Pool::default();
-        for (index, prompt) in prompts.iter().enumerate() {
-            let verdict = self.decide(prompt.call, prompt.mode);
-            let wanted = match verdict.decision {
-                Decision::Allow => continue,
-                _ if verdict.uncovered.is_empty() => Err((prompt.call.tool().to_owned(), Obstacle::Restricted)),
-                _ => self.candidates(prompt, &verdict.uncovered),
-            };
-            match wanted {
+        for (index, prompt) in prompts.iter().enumerate().filter(|(_, prompt)| !self.allows(prompt)) {
+            match self.candidates(prompt) {
                 Ok(candidates) => pool.add(index, prompt, candidates),
                 Err((part, reason)) => choice.uncured.push(Uncured { index, part, reason }),
             }
@@ -131,33 +174,21 @@ impl Policy {
         choice
     }
 
-    /// A rule for each gap, or the weightiest obstacle.
-    fn candidates(&self, prompt: &Prompt, gaps: &[Gap]) -> Result<Vec<candidate::Candidate>, (String, Obstacle)> {
-        let mut found = Vec::new();
-        let mut obstacles = Vec::new();
-        for gap in gaps {
-            match candidate::for_gap(self, prompt, gap) {
-                Ok(_) if self.ignores_allow_rules_in(Scope::Local) => obstacles.push((gap, Obstacle::ManagedOnly)),
-                Ok(candidate) => found.push(candidate),
-                Err(obstacle) => obstacles.push((gap, obstacle)),
-            }
-        }
-        let weightiest = obstacles.into_iter().min_by_key(|(_, obstacle)| *obstacle);
-        weightiest.map_or(Ok(found), |(gap, obstacle)| Err((gap.part.clone(), obstacle)))
-    }
-
     /// Credits each call to the last rule that it needs, if the matcher agrees, and drops rules left without evidence.
-    fn confirm(&self, prompts: &[Prompt], needs: BTreeMap<usize, BTreeSet<usize>>, choice: &mut Choice) {
+    fn confirm(
+        &self,
+        prompts: &[Prompt<Self::Call, Self::Mode>],
+        needs: BTreeMap<usize, BTreeSet<usize>>,
+        choice: &mut Choice,
+    ) {
         let mut confirmed = Vec::new();
         for (index, positions) in needs {
             let prompt = &prompts[index];
-            let opened =
-                self.with_rules(Decision::Allow, positions.iter().map(|&position| &choice.rules[position].rule));
+            let opened = self.opened(positions.iter().map(|&position| &choice.rules[position].rule));
             if opened.is_ok_and(|policy| policy.allows(prompt)) {
                 confirmed.push((index, positions));
             } else {
-                let gaps = self.decide(prompt.call, prompt.mode).uncovered;
-                let part = gaps.into_iter().next().map(|gap| gap.part).unwrap_or_default();
+                let part = self.candidates(prompt).into_iter().flatten().next().map(|it| it.part).unwrap_or_default();
                 choice.uncured.push(Uncured { index, part, reason: Obstacle::Shape("the way that it is written") });
             }
         }
@@ -176,10 +207,10 @@ impl Policy {
     }
 
     /// A rule also cures calls that gave no evidence for it, such as one with an option that is never proposed.
-    fn credit_side_effects(&self, prompts: &[Prompt], choice: &mut Choice) {
+    fn credit_side_effects(&self, prompts: &[Prompt<Self::Call, Self::Mode>], choice: &mut Choice) {
         let mut stages = vec![self.clone()];
         for opening in &choice.rules {
-            let Some(Ok(next)) = stages.last().map(|policy| policy.with_rules(Decision::Allow, [&opening.rule])) else {
+            let Some(Ok(next)) = stages.last().map(|policy| policy.opened([&opening.rule])) else {
                 return;
             };
             stages.push(next);
@@ -198,9 +229,5 @@ impl Policy {
             opening.cures.sort_unstable();
             opening.evidence.sort_unstable();
         }
-    }
-
-    fn allows(&self, prompt: &Prompt) -> bool {
-        self.decide(prompt.call, prompt.mode).decision == Decision::Allow
     }
 }

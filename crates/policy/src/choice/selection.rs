@@ -2,8 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::candidate::{Candidate, Wording};
-use super::{Opening, Prompt};
+use super::{Candidate, Opening, Prompt, Wording};
 
 struct Demand<'a> {
     index: usize,
@@ -30,7 +29,7 @@ pub(super) struct Selection {
 type Spellings<'a> = BTreeMap<Option<&'a Wording>, BTreeSet<&'a str>>;
 
 impl<'a> Pool<'a> {
-    pub fn add(&mut self, index: usize, prompt: &Prompt<'a>, candidates: Vec<Candidate>) {
+    pub fn add<Call, Mode>(&mut self, index: usize, prompt: &Prompt<'a, Call, Mode>, candidates: Vec<Candidate>) {
         self.demands.push(Demand { index, session: prompt.session, weight: prompt.weight, candidates });
     }
 

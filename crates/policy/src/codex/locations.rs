@@ -1,0 +1,103 @@
+//! Finds the rules files that apply in a project.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use toml::{Table, Value};
+
+use super::{Fault, Mode, RulesFile};
+use crate::Scope;
+use crate::edit::read_file;
+
+/// The client appends to `default.rules` while it runs, so our rules have a file of their own.
+const OWN_FILE: &str = "rules/failstream.rules";
+
+/// Every place that rules come from. Nothing is taken from the environment.
+#[derive(Debug, Clone, Default)]
+pub struct Locations {
+    /// The folder that the client was started in, not necessarily on this machine.
+    pub project: PathBuf,
+    /// `CODEX_HOME`, or `~/.codex`.
+    pub user_dir: Option<PathBuf>,
+    /// The folder of the machine-wide configuration.
+    pub managed_dir: Option<PathBuf>,
+    /// One more rules file.
+    pub extra_rules: Option<PathBuf>,
+}
+
+impl Locations {
+    /// Where the client looks for machine-wide configuration on this platform.
+    pub fn default_managed_dir() -> Option<PathBuf> {
+        cfg!(unix).then(|| "/etc/codex".into())
+    }
+
+    /// The file for new rules, whether or not it exists. Only the project and the user have one.
+    pub fn rules_path(&self, scope: Scope) -> Option<PathBuf> {
+        match scope {
+            Scope::Project => Some(self.project.join(".codex").join(OWN_FILE)),
+            Scope::User => Some(self.user_dir.as_ref()?.join(OWN_FILE)),
+            _ => None,
+        }
+    }
+
+    /// The files that exist, in the order in which the client loads them.
+    pub fn read_rules(&self) -> Vec<RulesFile> {
+        let shared = [&self.managed_dir, &self.user_dir].into_iter().flatten();
+        let mut files: Vec<RulesFile> = shared.flat_map(|layer| rules_in(layer)).collect();
+        let config = self.config();
+        for folder in self.project_folders().into_iter().rev() {
+            let (layer, untrusted) = (folder.join(".codex"), self.trust(&config, folder) != Some("trusted"));
+            // Started in the home folder, the project's layer is the user's.
+            if Some(&layer) != self.user_dir.as_ref() {
+                files.extend(rules_in(&layer).into_iter().map(|file| RulesFile { untrusted, ..file }));
+            }
+        }
+        files.extend(self.extra_rules.clone().map(read));
+        files
+    }
+
+    /// The mode that the user's `config.toml` chooses.
+    pub fn default_mode(&self) -> Mode {
+        let config = self.config();
+        let setting = |name| config.get(name).and_then(Value::as_str);
+        let by_trust = self.trust(&config, &self.project).filter(|level| *level == "untrusted");
+        Mode::named(setting("approval_policy").or(by_trust), setting("sandbox_mode"))
+    }
+
+    /// From the project up to its repository's root.
+    fn project_folders(&self) -> Vec<&Path> {
+        if !self.project.is_absolute() || !self.project.is_dir() {
+            return Vec::new();
+        }
+        let above = self.project.ancestors().position(|folder| folder.join(".git").exists()).unwrap_or(0);
+        self.project.ancestors().take(above + 1).collect()
+    }
+
+    fn config(&self) -> Table {
+        let text = self.user_dir.as_ref().and_then(|folder| read_file(&folder.join("config.toml")).ok()?);
+        text.and_then(|text| text.parse().ok()).unwrap_or_default()
+    }
+
+    fn trust<'a>(&self, config: &'a Table, folder: &Path) -> Option<&'a str> {
+        let level = |folder: &Path| config.get("projects")?.get(folder.to_str()?)?.get("trust_level")?.as_str();
+        let spellings = |folder: &Path| level(folder).or_else(|| level(&folder.canonicalize().ok()?));
+        spellings(folder).or_else(|| spellings(self.project_folders().last()?))
+    }
+}
+
+/// The client skips symbolic links.
+fn rules_in(layer: &Path) -> Vec<RulesFile> {
+    let entries = fs::read_dir(layer.join("rules")).into_iter().flatten().flatten();
+    let files = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file()));
+    let mut paths: Vec<PathBuf> = files.map(|entry| entry.path()).collect();
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "rules"));
+    paths.sort();
+    paths.into_iter().map(read).collect()
+}
+
+fn read(path: PathBuf) -> RulesFile {
+    match fs::read_to_string(&path) {
+        Ok(text) => RulesFile::parse(path, &text),
+        Err(error) => RulesFile { path, untrusted: false, contents: Err(Fault::Unreadable(error.to_string())) },
+    }
+}
