@@ -25,7 +25,10 @@ WITH commands AS (
   GROUP BY agent, project, family
   HAVING count(DISTINCT session_id) >= ${min_sessions}
 ), cures AS (
-  SELECT s.*, f.took_ms, coalesce(s.default_sessions >= ${min_sessions} AND f.took_ms > s.default_ms, false) AS needs_longer_default
+  -- Only Claude Code has a setting for the default.
+  SELECT s.*, f.took_ms,
+         coalesce(s.agent = 'claude-code' AND s.default_sessions >= ${min_sessions} AND f.took_ms > s.default_ms, false)
+           AS needs_longer_default
   FROM slow s LEFT JOIN finishes f ON f.agent = s.agent AND f.project = s.project AND f.family = s.family
 )
 SELECT CASE WHEN needs_longer_default THEN 'default_timeout' ELSE 'slow_command' END AS template,

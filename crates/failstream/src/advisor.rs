@@ -1,16 +1,17 @@
 //! Joins the views with the agents' present settings and the ledger, one project at a time.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::env;
 
 use anyhow::Result;
 use failstream_ingest::Redactor;
 use failstream_queries::Role;
 use failstream_ratchet::{
-    AGENT, Decided, Effect, Grounds, Ledger, MarkedCall, Outlook, PastCall, PastCallRow, PatternCall, Project,
-    Proposal, Standing, Workspace, effect,
+    AGENTS_WITH_RULES, CLAUDE_CODE, Decided, Effect, Grounds, Ledger, MarkedCall, Outlook, PastCall, PastCallRow,
+    PatternCall, Project, Proposal, Standing, Workspace, effect,
 };
 use failstream_store::Store;
+use serde::Deserialize;
 
 use crate::analysis::Analysis;
 use crate::app::App;
@@ -19,6 +20,27 @@ use crate::folders;
 use crate::terminal::warn;
 
 const OF_PROJECT: &str = "WHERE agent = $1 AND project = $2 ORDER BY started_at, call_id";
+
+/// One agent's work in one project. An empty project stands for the sessions whose project is unknown.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+pub struct Site {
+    pub agent: String,
+    pub project: String,
+}
+
+impl Site {
+    pub fn new(agent: &str, project: &str) -> Self {
+        Self { agent: agent.to_owned(), project: project.to_owned() }
+    }
+
+    pub fn of(standing: &Standing) -> Self {
+        Self::new(&standing.proposal.agent, &standing.project)
+    }
+
+    pub fn with_calls(&self, calls: Vec<PastCall>) -> Project {
+        Project::new(self.project.clone(), workspace(&self.agent, &self.project), calls)
+    }
+}
 
 pub struct Advisor {
     pub analysis: Analysis,
@@ -33,8 +55,12 @@ pub fn open_ledger(store: &Store) -> Result<Ledger> {
     Ok(ledger)
 }
 
-pub fn workspace(project: &str) -> Workspace {
-    Workspace::load(folders::claude_settings(project))
+pub fn workspace(agent: &str, project: &str) -> Workspace {
+    Workspace::load(agent, project, folders::configuration())
+}
+
+pub fn holds_secret(redactor: &Redactor, text: &str) -> bool {
+    redactor.redact(text) != text
 }
 
 impl Advisor {
@@ -44,23 +70,23 @@ impl Advisor {
         Ok(Self { analysis, ledger, redactor: Redactor::new(&app.config.ingest.redact)? })
     }
 
-    /// An empty path stands for the sessions whose project is unknown.
-    pub fn project_paths(&self) -> Result<Vec<String>> {
-        let sql = "SELECT DISTINCT coalesce(project, '') AS text FROM sessions WHERE agent = $1 ORDER BY 1";
-        self.analysis.texts(sql, &[AGENT])
+    pub fn sites(&self) -> Result<Vec<Site>> {
+        let sql = "SELECT DISTINCT agent, coalesce(project, '') AS project FROM sessions ORDER BY 1, 2";
+        Ok(self.analysis.engine.rows(sql, &[])?)
     }
 
-    pub fn calls(&self, project: &str) -> Result<Vec<PastCall>> {
+    /// The calls that the agent's rules decide.
+    pub fn calls(&self, site: &Site) -> Result<Vec<PastCall>> {
+        if !AGENTS_WITH_RULES.contains(&site.agent.as_str()) {
+            return Ok(Vec::new());
+        }
         let sql = format!("SELECT * FROM past_calls {OF_PROJECT}");
-        Ok(self.analysis.engine.rows::<PastCallRow>(&sql, &[AGENT, project])?.into_iter().map(PastCall::from).collect())
+        let rows: Vec<PastCallRow> = self.analysis.engine.rows(&sql, &[&site.agent, &site.project])?;
+        Ok(rows.into_iter().map(PastCall::from).collect())
     }
 
-    pub fn project(&self, path: &str) -> Result<Project> {
-        Ok(Project::new(path.to_owned(), workspace(path), self.calls(path)?))
-    }
-
-    pub fn holds_secret(&self, text: &str) -> bool {
-        self.redactor.redact(text) != text
+    pub fn project(&self, site: &Site) -> Result<Project> {
+        Ok(site.with_calls(self.calls(site)?))
     }
 
     /// The standing decisions, each with the project that its sessions belong to today.
@@ -79,12 +105,13 @@ impl Advisor {
 
     /// The effects of the changes that are in force in a project.
     pub fn effects(&self, project: &Project, standing: &[Standing]) -> Result<Vec<Effect>> {
-        let accepted: Vec<_> = standing.iter().filter(|it| it.edits.is_some() && it.project == project.path).collect();
+        let site = Site::new(&project.workspace.agent, &project.path);
+        let accepted: Vec<_> = standing.iter().filter(|it| it.edits.is_some() && Site::of(it) == site).collect();
         if accepted.is_empty() {
             return Ok(Vec::new());
         }
         let sql = format!("SELECT * FROM marked_calls {OF_PROJECT}");
-        let marked: Vec<MarkedCall> = self.analysis.engine.rows(&sql, &[AGENT, &project.path])?;
+        let marked: Vec<MarkedCall> = self.analysis.engine.rows(&sql, &[&site.agent, &site.project])?;
         Ok(accepted.into_iter().map(|standing| effect(standing, &marked, &project.calls)).collect())
     }
 
@@ -93,27 +120,29 @@ impl Advisor {
         let sessions = |name| self.analysis.catalog.threshold(name).unwrap_or_default() as usize;
         let grounds = Grounds {
             standing: &standing,
-            holds_secret: &|text| self.holds_secret(text),
+            holds_secret: &|text| holds_secret(&self.redactor, text),
             min_open_sessions: sessions("past_calls.min_open_sessions"),
             min_unused_sessions: sessions("past_calls.min_unused_sessions"),
         };
-        let sql = "SELECT * FROM proposal_evidence WHERE agent = $1 ORDER BY started_at, call_id, detail, fix";
-        let mut patterns: BTreeMap<String, Vec<PatternCall>> = BTreeMap::new();
-        for call in self.analysis.engine.rows::<PatternCall>(sql, &[AGENT])? {
-            patterns.entry(call.incident.project.clone()).or_default().push(call);
+        let sql = "SELECT * FROM proposal_evidence ORDER BY started_at, call_id, detail, fix";
+        let mut patterns: BTreeMap<Site, Vec<PatternCall>> = BTreeMap::new();
+        for call in self.analysis.engine.rows::<PatternCall>(sql, &[])? {
+            patterns.entry(Site::new(&call.incident.agent, &call.incident.project)).or_default().push(call);
         }
         let mut outlook = Outlook::default();
-        let mut is_own_history = false;
-        for path in self.project_paths()?.iter().filter(|path| !path.is_empty()) {
-            let project = self.project(path)?;
-            is_own_history |= project.workspace.is_on_this_machine();
+        let (mut is_own_history, mut faults) = (false, BTreeSet::new());
+        for site in self.sites()?.iter().filter(|site| !site.project.is_empty()) {
+            let project = self.project(site)?;
+            is_own_history |= site.agent == CLAUDE_CODE && project.workspace.is_on_this_machine();
+            faults.extend(project.workspace.faults());
             let effects = self.effects(&project, &standing)?;
-            outlook.add(&project, &patterns.remove(path).unwrap_or_default(), &effects, &grounds);
+            outlook.add(&project, &patterns.remove(site).unwrap_or_default(), &effects, &grounds);
         }
+        faults.iter().for_each(|fault| warn(format!("{fault}, so no Codex rule is proposed where it applies")));
         // A report on someone else's logs is no place for this user's settings.
         if let (true, Ok(folder)) = (is_own_history, folders::claude_config()) {
-            let path = folder.to_string_lossy().into_owned();
-            outlook.add_user_settings(&Project::new(path.clone(), workspace(&path), Vec::new()), &grounds);
+            let outside = Site::new(CLAUDE_CODE, &folder.to_string_lossy()).with_calls(Vec::new());
+            outlook.add_user_settings(&outside, &grounds);
         }
         Ok(outlook)
     }

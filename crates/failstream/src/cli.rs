@@ -5,9 +5,8 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use failstream_model::Micros;
 use failstream_policy::Scope;
-use failstream_policy::claude_code::Mode;
 use failstream_queries::{Catalog, Role};
-use failstream_ratchet::AGENT;
+use failstream_ratchet::CLAUDE_CODE;
 use failstream_report::Format;
 
 use crate::time;
@@ -192,7 +191,7 @@ pub struct AcceptArgs {
 
 #[derive(Debug, Args)]
 pub struct DestinationArgs {
-    /// Whose files are edited [default: local for settings, project for instructions]
+    /// Whose files are edited [default: local for Claude Code's settings, else project]
     #[arg(long, value_enum, ignore_case = true)]
     pub scope: Option<ScopeName>,
     /// The file for instructions
@@ -230,8 +229,8 @@ pub struct UndoArgs {
 
 #[derive(Debug, Args)]
 pub struct CheckArgs {
-    /// Whose rules
-    #[arg(long, default_value = AGENT)]
+    /// Whose rules: claude-code or codex
+    #[arg(long, default_value = CLAUDE_CODE)]
     pub agent: String,
     /// The folder that the client runs in
     #[arg(long, value_name = "DIR", default_value = ".")]
@@ -242,12 +241,12 @@ pub struct CheckArgs {
     /// The call's input, such as '{"command": "npm test"}'
     #[arg(long, value_name = "JSON")]
     pub input: String,
-    /// One more settings file, as with the client's --settings
+    /// One more settings file, as with Claude Code's --settings, or one more .rules file
     #[arg(long, value_name = "FILE")]
     pub settings: Option<PathBuf>,
-    /// The permission mode [default: the one that the settings choose]
+    /// The permission mode, or Codex's approval policy [default: the one that the settings choose]
     #[arg(long)]
-    pub mode: Option<Mode>,
+    pub mode: Option<String>,
 }
 
 #[derive(Debug, Args)]

@@ -4,7 +4,7 @@ use std::env;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use failstream_policy::claude_code::Locations;
+use failstream_ratchet::Folders;
 
 fn from_env(name: &str) -> Option<PathBuf> {
     env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
@@ -19,13 +19,14 @@ pub fn claude_logs() -> Result<PathBuf> {
     Ok(claude_config()?.join("projects"))
 }
 
-/// Where Claude Code's settings for a project are.
-pub fn claude_settings(project: impl Into<PathBuf>) -> Locations {
-    Locations {
-        project: project.into(),
+/// The folders that hold the agents' configuration.
+pub fn configuration() -> Folders {
+    Folders {
         home: etcetera::home_dir().ok(),
-        config_dir: from_env("CLAUDE_CONFIG_DIR"),
-        managed_dir: from_env("FAILSTREAM_MANAGED_DIR").or_else(|| Some(Locations::default_managed_dir())),
-        extra_settings: None,
+        managed: from_env("FAILSTREAM_MANAGED_DIR"),
+        claude_config: from_env("CLAUDE_CONFIG_DIR"),
+        codex_home: from_env("CODEX_HOME"),
+        gemini_home: from_env("GEMINI_CLI_HOME"),
+        xdg_config: from_env("XDG_CONFIG_HOME"),
     }
 }

@@ -1,9 +1,8 @@
 //! An accepted instruction that the agent went on ignoring, proposed again as a deny rule.
 
 use failstream_policy::Decision;
-use failstream_policy::claude_code::Boundary;
 
-use crate::close::{NO_SECURITY, deny_rule};
+use crate::close::{NO_SECURITY, boundary, deny_rule};
 use crate::comparison::Verdict;
 use crate::effect::Effect;
 use crate::history::PastCall;
@@ -11,6 +10,7 @@ use crate::ledger::Standing;
 use crate::project::Project;
 use crate::proposal::{Change, Draft, Kind, Origin, Proposal, RuleAction};
 use crate::replay::Replay;
+use crate::rules::CLAUDE_CODE;
 
 /// Later sessions that must have ignored the instruction.
 const MIN_SESSIONS: u64 = 3;
@@ -22,24 +22,17 @@ pub(crate) fn propose(project: &Project, accepted: &Standing, effect: &Effect) -
         return None;
     }
     let calls: Vec<&PastCall> = effect.later_failures.iter().filter_map(|call_id| project.call(call_id)).collect();
-    if calls.iter().all(|call| call.decision(&project.workspace.policy) == Decision::Deny) {
+    if calls.iter().all(|call| project.workspace.rules.decide(&call.request) == Decision::Deny) {
         return None;
     }
-    let for_boundary = |boundary: fn(String) -> Boundary| deny_rule(project, &boundary(subject.clone()), &calls);
+    let boundary = boundary(template, subject)?;
     let rules = match template.as_str() {
-        "flag" => flag_rules(project, subject)?,
+        "flag" if project.workspace.agent == CLAUDE_CODE => {
+            flag_rules(project.workspace.rules.deny_rule(&boundary)?, subject)?
+        }
         // A rule for the mistake must not cover its remedy.
         "command" if fix.as_ref().is_some_and(|fix| fix.starts_with(&format!("{subject} "))) => return None,
-        "subcommand" | "script" | "program" | "module" | "command" | "close_command" => {
-            vec![for_boundary(Boundary::Command)?]
-        }
-        "close_read" => vec![for_boundary(Boundary::Read)?],
-        "close_edit" => vec![for_boundary(Boundary::Write)?],
-        "close_host" => vec![for_boundary(Boundary::Host)?],
-        "skill" | "close_skill" => vec![for_boundary(Boundary::Skill)?],
-        "delegate" | "close_delegate" => vec![for_boundary(Boundary::Delegate)?],
-        "close_tool" => vec![for_boundary(Boundary::Tool)?],
-        _ => return None,
+        _ => vec![deny_rule(project, &boundary, &calls)?],
     };
     let ignored = format!(
         "The instruction of {} was ignored in {} of {} later sessions.",
@@ -57,9 +50,8 @@ pub(crate) fn propose(project: &Project, accepted: &Standing, effect: &Effect) -
     Some(Proposal { replay: Replay::of(project, &proposal.change), ..proposal })
 }
 
-/// An option may come first, last, or between other arguments.
-fn flag_rules(project: &Project, subject: &str) -> Option<Vec<String>> {
-    let first = project.workspace.policy.deny_rule(&Boundary::Command(subject.to_owned()))?;
+/// An option may come first, last, or between other arguments. Only Claude Code has wildcards for that.
+fn flag_rules(first: String, subject: &str) -> Option<Vec<String>> {
     let (family, flag) = subject.rsplit_once(' ')?;
     Some(vec![first, format!("Bash({family} * {flag})"), format!("Bash({family} * {flag} *)")])
 }

@@ -1,5 +1,7 @@
 //! `close`: tells the agent of a boundary that it keeps hitting, and shows the other way too.
 
+use std::slice;
+
 use failstream_policy::Decision;
 use failstream_policy::claude_code::Boundary;
 
@@ -15,16 +17,17 @@ pub(crate) const NO_SECURITY: &str =
 
 /// Adds the `close` proposal for a boundary, and links it to the `open` one where a rule is safe.
 pub(crate) fn propose(project: &Project, pattern: &Pattern, proposals: &mut Vec<Proposal>) -> Option<()> {
-    let policy = &project.workspace.policy;
+    let (rules, origin) = (&project.workspace.rules, &pattern.origin);
     let refuser = pattern.details.first().copied().unwrap_or_default();
-    let calls: Vec<&PastCall> = pattern.incidents.iter().filter_map(|it| project.call(&it.call_id)).collect();
-    let was_asked = matches!(refuser, "person" | "not_granted");
-    if was_asked && calls.iter().all(|call| call.decision(policy) == Decision::Allow) {
+    let calls: Vec<&PastCall> = pattern.incidents.iter().filter_map(|it| project.call(&it.call.call_id)).collect();
+    let boundary = boundary(&origin.template, &origin.subject);
+    let was_asked = matches!(refuser, "person" | "not_granted") && boundary.as_ref().is_some_and(|it| rules.govern(it));
+    let can_be_opened = was_asked || (refuser == "sandbox" && calls.iter().any(|call| call.met_codex_sandbox()));
+    if can_be_opened && calls.iter().all(|call| rules.decide(&call.request) == Decision::Allow) {
         return None;
     }
-    let (mut draft, boundary) = draft(&pattern.origin.template, &pattern.origin.subject, refuser)?;
-    let denial = calls.iter().map(|call| policy.decide(&call.call, call.mode)).find(|it| it.decision == Decision::Deny);
-    let standing_rule = denial.and_then(|verdict| verdict.rule);
+    let mut draft = boundary.as_ref().map_or_else(|| guard_draft(&origin.template), |it| draft(it, refuser))?;
+    let standing_rule = calls.iter().find_map(|call| rules.denial(&call.request)).and_then(|denial| denial.rule);
     if let Some(rule) = &standing_rule {
         draft.notes.push(format!("To open it instead, remove the deny rule `{}` yourself.", rule.replace('`', "'")));
     } else if let Some(rule) = boundary.filter(|_| was_asked).and_then(|it| deny_rule(project, &it, &calls)) {
@@ -35,7 +38,7 @@ pub(crate) fn propose(project: &Project, pattern: &Pattern, proposals: &mut Vec<
         }
     }
     let mut closing = project.propose(draft, pattern.origin.clone(), &pattern.incidents);
-    if was_asked && standing_rule.is_none() {
+    if can_be_opened && standing_rule.is_none() {
         link_to_opening(project, &calls, refuser, &mut closing, proposals);
     }
     if !closing.change.rules.is_empty() || closing.alternative.is_some() {
@@ -47,10 +50,9 @@ pub(crate) fn propose(project: &Project, pattern: &Pattern, proposals: &mut Vec<
 
 /// A rule for the boundary, if it would in fact have stopped these calls.
 pub(crate) fn deny_rule(project: &Project, boundary: &Boundary, calls: &[&PastCall]) -> Option<String> {
-    let policy = &project.workspace.policy;
-    let rule = policy.deny_rule(boundary)?;
-    let closed = policy.with_rules(Decision::Deny, [&rule]).ok()?;
-    let stopped = calls.iter().filter(|call| call.decision(&closed) == Decision::Deny).count();
+    let rule = project.workspace.rules.deny_rule(boundary)?;
+    let closed = project.workspace.rules.with(Decision::Deny, slice::from_ref(&rule)).ok()?;
+    let stopped = calls.iter().filter(|call| closed.denial(&call.request).is_some()).count();
     (stopped * 2 > calls.len()).then_some(rule)
 }
 
@@ -61,7 +63,7 @@ fn link_to_opening(
     closing: &mut Proposal,
     proposals: &mut Vec<Proposal>,
 ) {
-    let choice = open::choose(&project.workspace.policy, calls, 2);
+    let choice = project.workspace.rules.choose(calls, 2);
     let Some(mut opening) = open::proposals(project, calls, &choice).next() else {
         let reason =
             choice.uncured.first().map(|uncured| format!("It is not offered the other way, as {}.", uncured.reason));
@@ -83,29 +85,44 @@ fn link_to_opening(
     opening.alternative = Some(closing.id.clone());
     closing.alternative = Some(opening.id.clone());
     // Where no one ever said no, opening is the likelier wish.
-    if refuser == "not_granted" {
+    if refuser != "person" {
         closing.worth = closing.worth.min(opening.worth) / 2;
     }
 }
 
-fn draft(template: &str, subject: &str, refuser: &str) -> Option<(Draft, Option<Boundary>)> {
-    let advice = |title: &str| Some((Draft::advice(Kind::Close, title.to_owned(), format!("{title}.")), None));
-    let owned = subject.to_owned();
-    let (act, boundary) = match template {
-        "guard_sleep" => {
-            return advice("Do not wait with a long `sleep`, which is blocked; run the work in the background");
-        }
-        "guard_isolation" => {
-            return advice("In a background session, enter a worktree before the first edit, and edit only its files");
-        }
-        "close_command" => (format!("run {}", quote::command(subject)?), Boundary::Command(owned)),
-        "close_read" => (format!("read {}", quote::name(subject)?), Boundary::Read(owned)),
-        "close_edit" => (format!("write {}", quote::name(subject)?), Boundary::Write(owned)),
-        "close_host" => (format!("fetch from {}", quote::name(subject)?), Boundary::Host(owned)),
-        "close_skill" => (format!("use the skill {}", quote::name(subject)?), Boundary::Skill(owned)),
-        "close_delegate" => (format!("start the agent type {}", quote::name(subject)?), Boundary::Delegate(owned)),
-        "close_tool" => (format!("use the tool {}", quote::name(subject)?), Boundary::Tool(owned)),
+/// What a deny rule for a pattern would be about: the boundary that was hit, or the mistake that was made.
+pub(crate) fn boundary(template: &str, subject: &str) -> Option<Boundary> {
+    let boundary = match template.strip_prefix("close_").unwrap_or(template) {
+        "command" | "subcommand" | "script" | "program" | "module" | "flag" => Boundary::Command,
+        "read" => Boundary::Read,
+        "edit" => Boundary::Write,
+        "host" => Boundary::Host,
+        "skill" => Boundary::Skill,
+        "delegate" => Boundary::Delegate,
+        "tool" => Boundary::Tool,
         _ => return None,
+    };
+    Some(boundary(subject.to_owned()))
+}
+
+fn guard_draft(template: &str) -> Option<Draft> {
+    let title = match template {
+        "guard_sleep" => "Do not wait with a long `sleep`, which is blocked; run the work in the background",
+        "guard_isolation" => "In a background session, enter a worktree before the first edit, and edit only its files",
+        _ => return None,
+    };
+    Some(Draft::advice(Kind::Close, title.to_owned(), format!("{title}.")))
+}
+
+fn draft(boundary: &Boundary, refuser: &str) -> Option<Draft> {
+    let act = match boundary {
+        Boundary::Command(form) => format!("run {}", quote::command(form)?),
+        Boundary::Read(path) => format!("read {}", quote::name(path)?),
+        Boundary::Write(path) => format!("write {}", quote::name(path)?),
+        Boundary::Host(host) => format!("fetch from {}", quote::name(host)?),
+        Boundary::Skill(name) => format!("use the skill {}", quote::name(name)?),
+        Boundary::Delegate(kind) => format!("start the agent type {}", quote::name(kind)?),
+        Boundary::Tool(name) => format!("use the tool {}", quote::name(name)?),
     };
     let why = match refuser {
         "person" => "the user refuses it",
@@ -117,5 +134,5 @@ fn draft(template: &str, subject: &str, refuser: &str) -> Option<(Draft, Option<
     };
     let title = format!("Do not {act}: {why}");
     let instruction = format!("{title}. If the task needs it, say so instead of working around it.");
-    Some((Draft::advice(Kind::Close, title, instruction), Some(boundary)))
+    Some(Draft::advice(Kind::Close, title, instruction))
 }

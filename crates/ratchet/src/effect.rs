@@ -6,7 +6,6 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use failstream_policy::Decision;
-use failstream_policy::claude_code::{Mode, Policy};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -15,6 +14,7 @@ use crate::history::{PastCall, Prompt};
 use crate::ledger::{Decided, Standing};
 use crate::patterns::commonest;
 use crate::proposal::{Kind, Origin};
+use crate::rules::Rules;
 
 /// After this many sessions with no opportunity, an instruction no longer earns its place.
 const IDLE_SESSIONS: usize = 20;
@@ -71,7 +71,8 @@ pub fn effect(standing: &Standing, marked: &[MarkedCall], calls: &[PastCall]) ->
     after.retain(|(call, _)| call.session_started_at.is_none_or(|start| start >= standing.at));
     notes.extend(shift("model", &before, &after, |call| call.model.as_deref()));
     notes.extend(shift("client", &before, &after, |call| call.client_version.as_deref()));
-    let (verdict, difference) = compare(tally(&before), tally(&after));
+    let (tally_before, tally_after) = (tally(&before), tally(&after));
+    let (verdict, difference) = compare(tally_before, tally_after);
     let last_use = after.iter().map(|(call, _)| call.started_at).max().unwrap_or(standing.at);
     let idle = marked.iter().filter(|call| call.session_started_at.is_some_and(|start| start > last_use));
     let idle_sessions: HashSet<_> = idle.map(|call| &call.session_id).collect();
@@ -85,8 +86,8 @@ pub fn effect(standing: &Standing, marked: &[MarkedCall], calls: &[PastCall]) ->
         accepted_by: standing.who.clone(),
         verdict,
         measure,
-        before: tally(&before),
-        after: tally(&after),
+        before: tally_before,
+        after: tally_after,
         difference,
         notes,
         has_instruction: decided.change.instruction.is_some(),
@@ -102,11 +103,11 @@ fn prompt_trials<'a>(
     notes: &mut Vec<String>,
 ) -> Vec<Trial<'a>> {
     // As a deny rule, a rule matches every call in which it has a part.
-    let blank = Policy::from_files(decided.project.as_ref(), None, Vec::new());
-    let Ok(probe) = blank.with_rules(Decision::Deny, &decided.change.rules) else {
+    let blank = Rules::blank(&decided.agent, decided.project.as_ref());
+    let Ok(probe) = blank.with(Decision::Deny, &decided.change.rules) else {
         return Vec::new();
     };
-    let is_touched = |call: &&PastCall| probe.decide(&call.call, Mode::Default).decision == Decision::Deny;
+    let is_touched = |call: &&PastCall| probe.denial(&call.request).is_some_and(|denial| denial.rule.is_some());
     let mut touched: Vec<&PastCall> = calls.iter().filter(is_touched).collect();
     if touched.iter().any(|call| call.prompt == Some(Prompt::Approved)) {
         touched.retain(|call| call.prompt.is_some());
@@ -114,7 +115,7 @@ fn prompt_trials<'a>(
         notes.push("The client did not log approvals, so only refusals are counted.".to_owned());
     }
     let asked = |call: &PastCall| call.prompt.is_some_and(|prompt| prompt != Prompt::None);
-    let failed: HashMap<_, _> = touched.iter().map(|call| (&call.incident.call_id, asked(call))).collect();
+    let failed: HashMap<_, _> = touched.iter().map(|call| (&call.incident.call.call_id, asked(call))).collect();
     marked.iter().filter_map(|call| Some((call, *failed.get(&call.call_id)?))).collect()
 }
 

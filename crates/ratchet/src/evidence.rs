@@ -8,26 +8,17 @@ use serde::{Deserialize, Serialize};
 const EXAMPLES: usize = 3;
 
 /// A stored call with its cost: a row of the `incidents` view.
-#[derive(Debug, Clone, Default, Deserialize)]
+#[derive(Debug, Clone, Deserialize)]
 pub struct Incident {
+    #[serde(flatten)]
+    pub call: Example,
+    pub agent: String,
     pub project: String,
-    pub call_id: String,
-    pub session_id: String,
     pub step_id: String,
-    pub started_at: Option<Timestamp>,
     pub duration_ms: Option<u64>,
     pub tokens: Option<u64>,
     /// What sparing the call's step is worth, in millionths; less for older calls.
     pub worth: u64,
-    pub tool: String,
-    pub target: Option<String>,
-    pub command: Option<String>,
-    pub outcome: String,
-    pub cause: Option<String>,
-    pub error: Option<String>,
-    pub person_said: Option<String>,
-    pub source_path: Option<String>,
-    pub source_line: Option<u64>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -67,37 +58,18 @@ pub struct Savings {
 
 impl Evidence {
     pub fn of(incidents: &[&Incident]) -> Self {
-        let mut by_interest = incidents.to_vec();
+        let calls = || incidents.iter().map(|it| &it.call);
+        let mut by_interest: Vec<&Example> = calls().collect();
         by_interest.sort_by_key(|it| (it.outcome == "ok", std::cmp::Reverse(it.started_at), &it.call_id));
         let mut sessions = BTreeSet::new();
         by_interest.retain(|it| sessions.insert(&it.session_id));
-        let times = || incidents.iter().filter_map(|it| it.started_at);
+        let times = || calls().filter_map(|it| it.started_at);
         Self {
             sessions: sessions.len() as u64,
-            calls: incidents.iter().map(|it| &it.call_id).collect::<BTreeSet<_>>().len() as u64,
+            calls: calls().map(|it| &it.call_id).collect::<BTreeSet<_>>().len() as u64,
             first_seen: times().min(),
             last_seen: times().max(),
-            examples: by_interest.into_iter().take(EXAMPLES).map(Example::from).collect(),
-        }
-    }
-}
-
-impl From<&Incident> for Example {
-    fn from(incident: &Incident) -> Self {
-        let Incident { session_id, call_id, started_at, tool, target, command, outcome, cause, .. } = incident.clone();
-        Self {
-            session_id,
-            call_id,
-            started_at,
-            tool,
-            target,
-            command,
-            outcome,
-            cause,
-            error: incident.error.clone(),
-            person_said: incident.person_said.clone(),
-            source_path: incident.source_path.clone(),
-            source_line: incident.source_line,
+            examples: by_interest.into_iter().take(EXAMPLES).cloned().collect(),
         }
     }
 }

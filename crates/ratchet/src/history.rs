@@ -1,11 +1,11 @@
 //! A project's stored calls, ready to be judged by rules.
 
-use failstream_policy::Decision;
-use failstream_policy::claude_code::{self, Call, Mode, Policy};
+use failstream_policy::{Decision, claude_code, codex};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::evidence::Incident;
+use crate::rules::{CODEX, Request};
 
 /// What the log says of a permission prompt.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
@@ -19,7 +19,7 @@ pub enum Prompt {
 }
 
 /// A row of the `past_calls` view.
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Deserialize)]
 pub struct PastCallRow {
     #[serde(flatten)]
     pub incident: Incident,
@@ -28,6 +28,10 @@ pub struct PastCallRow {
     pub cwd: Option<String>,
     pub worktree: Option<String>,
     pub permission_mode: Option<String>,
+    pub sandbox: Option<String>,
+    pub is_escalated: bool,
+    /// Its lines were separate calls.
+    pub is_batch: bool,
     pub prompt: Option<Prompt>,
     /// As JSON without the command, where it is short.
     pub input: Option<String>,
@@ -38,60 +42,59 @@ pub struct PastCall {
     pub incident: Incident,
     /// None where the client did not log it.
     pub prompt: Option<Prompt>,
-    pub(crate) call: Call,
-    pub(crate) mode: Mode,
+    pub(crate) request: Request,
 }
 
 impl From<PastCallRow> for PastCall {
     fn from(row: PastCallRow) -> Self {
-        let PastCallRow { incident, path, subject, .. } = &row;
-        let moved = |text: &str| match &row.worktree {
+        let request = if row.incident.agent == CODEX { row.codex_request() } else { row.claude_code_request() };
+        Self { request, prompt: row.prompt, incident: row.incident }
+    }
+}
+
+impl PastCallRow {
+    fn claude_code_request(&self) -> Request {
+        let Self { incident, path, subject, .. } = self;
+        let moved = |text: &str| match &self.worktree {
             Some(worktree) => text.replace(worktree, &incident.project),
             None => text.to_owned(),
         };
-        let whole = row.input.as_deref().and_then(|input| serde_json::from_str(&moved(input)).ok());
+        let whole = self.input.as_deref().and_then(|input| serde_json::from_str(&moved(input)).ok());
         // A long input was cut, but the one field that rules look at is stored whole.
         let mut input = whole.filter(Value::is_object).unwrap_or_else(|| {
             let path = path.as_deref().map(moved);
             json!({ "file_path": path, "path": path, "url": subject, "skill": subject, "subagent_type": subject })
         });
-        if let Some(command) = &incident.command {
+        if let Some(command) = &incident.call.command {
             input["command"] = moved(command).into();
         }
-        Self {
-            call: Call::new(&incident.tool, &input, row.cwd.as_deref().map(moved).as_deref()),
-            mode: row.permission_mode.and_then(|mode| mode.parse().ok()).unwrap_or_default(),
-            prompt: row.prompt,
-            incident: row.incident,
-        }
+        let call = claude_code::Call::new(&incident.call.tool, &input, self.cwd.as_deref().map(moved).as_deref());
+        Request::ClaudeCode(call, self.permission_mode.as_ref().and_then(|mode| mode.parse().ok()).unwrap_or_default())
+    }
+
+    fn codex_request(&self) -> Request {
+        let call = codex::Call::script(self.incident.call.command.as_deref().unwrap_or_default());
+        let mode = codex::Mode::named(self.permission_mode.as_deref(), self.sandbox.as_deref());
+        Request::Codex(call.escalated(self.is_escalated).batch(self.is_batch), mode)
     }
 }
 
 impl PastCall {
-    pub(crate) fn decision(&self, policy: &Policy) -> Decision {
-        policy.decide(&self.call, self.mode).decision
-    }
-
     /// The log is believed where it says that no one was asked. In auto mode that is the norm.
     pub(crate) fn counts_as_ask(&self, decision: Decision) -> bool {
-        decision == Decision::Ask && self.prompt.map_or(self.mode != Mode::Auto, |prompt| prompt != Prompt::None)
+        let is_auto = matches!(self.request, Request::ClaudeCode(_, claude_code::Mode::Auto));
+        decision == Decision::Ask && self.prompt.map_or(!is_auto, |prompt| prompt != Prompt::None)
     }
 
-    pub(crate) fn as_prompt(&self) -> claude_code::Prompt<'_> {
-        claude_code::Prompt {
-            call: &self.call,
-            mode: self.mode,
-            session: &self.incident.session_id,
-            weight: self.incident.worth.max(1),
-            observed: self.prompt.is_some(),
-        }
+    pub(crate) fn met_codex_sandbox(&self) -> bool {
+        matches!(self.request, Request::Codex(..)) && self.incident.call.cause.as_deref() == Some("sandbox")
     }
 
     /// Refused in a way that an allow rule could overturn; hooks and the client's guards come first.
     pub(crate) fn is_refusal(&self) -> bool {
-        let cause = self.incident.cause.as_deref();
-        self.incident.outcome == "denied"
+        let is_beyond_rules = matches!(self.incident.call.cause.as_deref(), Some("hook" | "guard" | "sandbox"));
+        self.incident.call.outcome == "denied"
             && self.prompt.is_some()
-            && !matches!(cause, Some("hook" | "guard" | "sandbox"))
+            && (!is_beyond_rules || self.met_codex_sandbox())
     }
 }

@@ -7,6 +7,7 @@ mod close;
 mod comparison;
 mod effect;
 mod evidence;
+mod folders;
 mod history;
 mod ledger;
 mod open;
@@ -18,6 +19,7 @@ mod proposal;
 mod propose;
 mod quote;
 mod replay;
+mod rules;
 mod teach;
 mod tighten;
 mod tune;
@@ -30,6 +32,7 @@ use failstream_policy::edit::{EditError, FileError};
 pub use comparison::{Difference, Tally, Verdict};
 pub use effect::{Effect, MarkedCall, effect};
 pub use evidence::{Evidence, Example, Savings};
+pub use folders::Folders;
 pub use history::{PastCall, PastCallRow};
 pub use ledger::{Accepted, Decided, Ledger, Standing};
 pub use open::Incurable;
@@ -39,8 +42,9 @@ pub use project::Project;
 pub use proposal::{Change, Force, Kind, Proposal, RuleAction};
 pub use propose::{Grounds, Outlook};
 pub use replay::Replay;
+pub use rules::{AGENTS_WITH_RULES, CLAUDE_CODE, CODEX};
 pub use tighten::audit;
-pub use workspace::{AGENT, Destination, Workspace};
+pub use workspace::{Destination, Workspace};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -54,6 +58,13 @@ pub enum Error {
     Occupied(PathBuf),
     #[error("there is no home folder to hold the user's configuration")]
     NoHome,
+    #[error(
+        "there is no file to write: {0} reads no instruction file that failstream knows; \
+         add the line to its prompt yourself, or name a file with --into"
+    )]
+    NoFile(String),
+    #[error("{0} has no file for this scope; leave out --scope, or name the file")]
+    NoSuchScope(String),
     #[error("this change names a file of the project, so it takes --scope local or project")]
     ProjectOnly,
     #[error("{0} is accepted; `failstream undo {0}` takes it back")]

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use failstream_policy::claude_code::Policy;
 use failstream_policy::{Choice, Opening};
 use serde::Serialize;
 
@@ -11,6 +10,11 @@ use crate::history::{PastCall, Prompt};
 use crate::project::Project;
 use crate::proposal::{Change, Draft, Kind, Origin, Proposal, RuleAction};
 use crate::replay::Replay;
+use crate::rules::CODEX;
+
+const LEAVES_SANDBOX: &str = "In Codex an allow rule means \"run outside the sandbox\": every matching command gets \
+    your files and your network unasked, also one that would have run inside. A rule for a program covers any file \
+    of that name.";
 
 /// Accepting these brings the next ones up.
 const MAX_PER_PROJECT: usize = 15;
@@ -30,10 +34,10 @@ pub(crate) fn propose(project: &Project, min_sessions: usize) -> (Vec<Proposal>,
     let is_wanted = |call: &PastCall, decision| match call.prompt {
         Some(Prompt::Unanswered) => true,
         Some(Prompt::Refused) => false,
-        _ => call.counts_as_ask(decision) && !matches!(call.incident.outcome.as_str(), "cancelled" | "unknown"),
+        _ => call.counts_as_ask(decision) && !matches!(call.incident.call.outcome.as_str(), "cancelled" | "unknown"),
     };
     let calls: Vec<_> = project.judged().filter(|&(call, decision)| is_wanted(call, decision)).map(|it| it.0).collect();
-    let choice = choose(&project.workspace.policy, &calls, min_sessions);
+    let choice = project.workspace.rules.choose(&calls, min_sessions);
     let is_welcome = |proposal: &Proposal| {
         let refused = proposal.replay.as_ref().and_then(|replay| replay.refusals_allowed_by_cause.get("person"));
         refused.is_none_or(|refused| refused * MAX_REFUSED_ONE_IN <= refused + proposal.evidence.calls)
@@ -48,10 +52,6 @@ pub(crate) fn propose(project: &Project, min_sessions: usize) -> (Vec<Proposal>,
     (proposals, incurable(project, &calls, &choice))
 }
 
-pub(crate) fn choose(policy: &Policy, calls: &[&PastCall], min_sessions: usize) -> Choice {
-    policy.choose_allow_rules(&calls.iter().map(|call| call.as_prompt()).collect::<Vec<_>>(), min_sessions)
-}
-
 pub(crate) fn proposals<'a>(
     project: &'a Project,
     calls: &'a [&PastCall],
@@ -64,7 +64,12 @@ pub(crate) fn proposals<'a>(
         bundle.push(opening);
         let rules: Vec<String> = bundle.iter().map(|it| it.rule.clone()).collect();
         let origin = Origin { template: "open".to_owned(), subject: rules.join("\n"), fix: None };
+        let mut title = format!("Allow {}", listed(&bundle));
         let mut notes: Vec<String> = bundle.iter().map(|it| it.lets_through.clone()).collect();
+        if project.workspace.agent == CODEX {
+            title += " to run outside the sandbox";
+            notes.insert(0, LEAVES_SANDBOX.to_owned());
+        }
         if !others.is_empty() {
             notes.push(format!("Some of these calls also need {}.", listed(&others)));
         }
@@ -73,11 +78,14 @@ pub(crate) fn proposals<'a>(
             notes.push(estimate_note(project).to_owned());
         }
         let change = Change { rules, rule_action: Some(RuleAction::Allow), ..Change::default() };
-        let draft = Draft { kind: Kind::Open, title: format!("Allow {}", listed(&bundle)), change, notes };
+        let draft = Draft { kind: Kind::Open, title, change, notes };
         let incidents: Vec<_> = opening.evidence.iter().map(|&index| &calls[index].incident).collect();
         let mut proposal = project.propose(draft, origin, &incidents);
         let lost: Vec<_> = cured.iter().filter(|call| call.is_refusal()).map(|call| &call.incident).collect();
-        proposal.saves = Savings { prompts: Some(cured.len() as u64), ..Savings::of(&lost) };
+        proposal.saves = Savings {
+            prompts: Some(cured.iter().filter(|call| !call.met_codex_sandbox()).count() as u64),
+            ..Savings::of(&lost)
+        };
         proposal.worth = cured.iter().map(|call| worth(call)).sum();
         proposal.replay = Replay::of(project, &proposal.change);
         proposal
@@ -89,6 +97,7 @@ pub(crate) fn proposals<'a>(
 fn worth(call: &PastCall) -> u64 {
     match call.prompt {
         Some(Prompt::Unanswered) => call.incident.worth,
+        _ if call.met_codex_sandbox() => call.incident.worth,
         Some(Prompt::Approved) => call.incident.worth / 2,
         _ => call.incident.worth / 10,
     }
@@ -103,7 +112,7 @@ fn estimate_note(project: &Project) -> &'static str {
 }
 
 fn listed(openings: &[&Opening]) -> String {
-    openings.iter().map(|opening| format!("`{}`", opening.rule)).collect::<Vec<_>>().join(" and ")
+    openings.iter().map(|opening| format!("`{}`", opening.name)).collect::<Vec<_>>().join(" and ")
 }
 
 fn incurable(project: &Project, calls: &[&PastCall], choice: &Choice) -> Vec<Incurable> {
@@ -113,7 +122,7 @@ fn incurable(project: &Project, calls: &[&PastCall], choice: &Choice) -> Vec<Inc
             project: project.path.clone(),
             reason: uncured.reason.to_string(),
             prompts: 0,
-            example: (&calls[uncured.index].incident).into(),
+            example: calls[uncured.index].incident.call.clone(),
         };
         reasons.entry(uncured.reason).or_insert_with(first).prompts += 1;
     }

@@ -9,6 +9,7 @@ use similar::TextDiff;
 
 use crate::Error;
 use crate::proposal::{Change, RuleAction};
+use crate::rules::Rules;
 use crate::workspace::{Destination, Workspace};
 
 /// One file before and after; None is a file that does not exist. The ledger stores it.
@@ -32,7 +33,10 @@ pub fn plan(change: &Change, workspace: &Workspace, destination: &Destination) -
         return Err(Error::ProjectOnly);
     }
     let mut edits = Vec::new();
-    let settings = settings_changes(change);
+    let settings = match workspace.rules {
+        Rules::Codex(_) => change.rules.iter().cloned().map(|rule| edit::Change::AppendRule { rule }).collect(),
+        _ => settings_changes(change),
+    };
     if !settings.is_empty() {
         let path = match &change.removal {
             Some(removal) => removal.file.clone(),
@@ -41,7 +45,7 @@ pub fn plan(change: &Change, workspace: &Workspace, destination: &Destination) -
         edits.push(FileEdit::changing(path, &settings)?);
     }
     if let Some(script) = &change.script {
-        let path = workspace.locations.project.join(&script.path);
+        let path = workspace.root.join(&script.path);
         let before = read_file(&path)?;
         if before.as_ref().is_some_and(|text| *text != script.content) {
             return Err(Error::Occupied(path));

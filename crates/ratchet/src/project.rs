@@ -7,7 +7,10 @@ use failstream_policy::Decision;
 use crate::evidence::Incident;
 use crate::history::PastCall;
 use crate::proposal::{Draft, Origin, Proposal};
-use crate::workspace::{AGENT, Workspace};
+use crate::workspace::{Destination, Workspace};
+
+const NO_FILE: &str =
+    "This agent reads no instruction file that failstream knows. Add the line to its prompt yourself.";
 
 #[derive(Debug)]
 pub struct Project {
@@ -20,8 +23,9 @@ pub struct Project {
 
 impl Project {
     pub fn new(path: String, workspace: Workspace, calls: Vec<PastCall>) -> Self {
-        let decisions = calls.iter().map(|call| call.decision(&workspace.policy)).collect();
-        let positions = calls.iter().enumerate().map(|(index, call)| (call.incident.call_id.clone(), index)).collect();
+        let decisions = calls.iter().map(|call| workspace.rules.decide(&call.request)).collect();
+        let positions =
+            calls.iter().enumerate().map(|(index, call)| (call.incident.call.call_id.clone(), index)).collect();
         Self { path, workspace, calls, decisions, positions }
     }
 
@@ -34,7 +38,10 @@ impl Project {
     }
 
     pub(crate) fn propose(&self, draft: Draft, origin: Origin, incidents: &[&Incident]) -> Proposal {
-        let proposal = draft.propose(AGENT, &self.path, origin, incidents);
+        let mut proposal = draft.propose(&self.workspace.agent, &self.path, origin, incidents);
+        if self.workspace.instruction_file(&Destination::default()).is_err() {
+            proposal.notes.push(NO_FILE.to_owned());
+        }
         Proposal { files: self.workspace.files(&proposal.change), ..proposal }
     }
 }

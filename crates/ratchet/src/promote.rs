@@ -1,14 +1,15 @@
 //! `promote`: a long command, or a run of commands, becomes a named script.
 
 use failstream_model::digest;
-use failstream_policy::Decision;
 use failstream_policy::claude_code::{Call, Mode, Policy, Prompt};
+use failstream_policy::{Decision, codex};
 
 use crate::evidence::Savings;
 use crate::patterns::Pattern;
 use crate::project::Project;
 use crate::proposal::{Draft, Kind, Proposal, Script};
 use crate::quote;
+use crate::rules::{CLAUDE_CODE, Rules};
 
 pub(crate) fn propose(project: &Project, pattern: &Pattern) -> Option<Proposal> {
     let lines: Vec<&str> = pattern.origin.subject.lines().collect();
@@ -17,7 +18,9 @@ pub(crate) fn propose(project: &Project, pattern: &Pattern) -> Option<Proposal> 
     if !lines.iter().all(|line| is_fit_for_a_script(project, line)) {
         return None;
     }
-    let path = format!(".claude/scripts/{}.sh", name(&families, &pattern.origin.subject));
+    let is_claude_code = project.workspace.agent == CLAUDE_CODE;
+    let folder = if is_claude_code { ".claude" } else { ".agents" };
+    let path = format!("{folder}/scripts/{}.sh", name(&families, &pattern.origin.subject));
     let what = match &quoted[..] {
         [one] => format!("the usual long {one} command"),
         several => several.join(", then "),
@@ -25,10 +28,8 @@ pub(crate) fn propose(project: &Project, pattern: &Pattern) -> Option<Proposal> 
     let instruction = format!("To run {what}, use `bash {path}` in the project's root.");
     let mut draft = Draft::advice(Kind::Promote, format!("Make one script of {what}"), instruction);
     draft.change.script = Some(Script { path, content: format!("#!/usr/bin/env bash\n{}\n", lines.join(" &&\n")) });
-    draft.notes.push(
-        "Read the script first: it comes from the logs. No rule is added, so the client asks before it runs."
-            .to_owned(),
-    );
+    let consequence = if is_claude_code { ", so the client asks before it runs" } else { "" };
+    draft.notes.push(format!("Read the script first: it comes from the logs. No rule is added{consequence}."));
     let mut proposal = project.propose(draft, pattern.origin.clone(), &pattern.incidents);
     // The commands still have to run, and a single one still takes its step.
     proposal.saves = if lines.len() > 1 { Savings { seconds: None, ..proposal.saves } } else { Savings::default() };
@@ -42,13 +43,21 @@ fn is_fit_for_a_script(project: &Project, line: &str) -> bool {
         && !line.contains("||")
         && !line.ends_with('&');
     let call = Call::bash(line, None);
-    let prompt = Prompt { call: &call, mode: Mode::Default, session: "", weight: 1, observed: true };
     let blank = Policy::from_files(project.path.as_ref(), None, Vec::new());
     let is_safe = |policy: &Policy| {
+        let prompt = Prompt { call: &call, mode: Mode::Default, session: "", weight: 1, observed: true };
         policy.decide(&call, Mode::Default).decision != Decision::Deny
             && policy.choose_allow_rules(&[prompt], 1).uncured.is_empty()
     };
-    is_plain && is_safe(&blank) && is_safe(&project.workspace.policy)
+    let is_unrestricted = match &project.workspace.rules {
+        Rules::ClaudeCode(policy) => is_safe(policy),
+        Rules::Codex(policy) => {
+            Decision::from(policy.decide(&codex::Call::script(line), codex::Mode::default()).decision)
+                == Decision::Allow
+        }
+        Rules::Unknown => true,
+    };
+    is_plain && is_safe(&blank) && is_unrestricted
 }
 
 /// The commands' last words, and a few digits that tell similar scripts apart.

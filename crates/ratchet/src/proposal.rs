@@ -150,9 +150,3 @@ impl fmt::Display for Kind {
         self.serialize(formatter)
     }
 }
-
-impl fmt::Display for Force {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        self.serialize(formatter)
-    }
-}

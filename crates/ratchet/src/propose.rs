@@ -80,10 +80,10 @@ fn advice(project: &Project, pattern: &Pattern) -> Option<Proposal> {
     // A file that exists by now needs no lesson.
     if origin.template == "missing_path"
         && project.workspace.is_on_this_machine()
-        && project.workspace.locations.project.join(&origin.subject).exists()
+        && project.workspace.root.join(&origin.subject).exists()
     {
         return None;
     }
-    let draft = teach::draft(origin).or_else(|| tune::draft(pattern))?;
+    let draft = teach::draft(origin).or_else(|| tune::draft(pattern, &project.workspace.agent))?;
     Some(project.propose(draft, origin.clone(), &pattern.incidents))
 }

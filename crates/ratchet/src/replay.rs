@@ -38,10 +38,10 @@ pub struct ReplayExamples {
 impl Replay {
     /// Adds one project's calls, as they fare with more rules.
     pub fn add(&mut self, project: &Project, allow: &[String], deny: &[String]) -> Result<(), RuleError> {
-        let changed = project.workspace.policy.with_rules(Decision::Allow, allow)?.with_rules(Decision::Deny, deny)?;
+        let changed = project.workspace.rules.with(Decision::Allow, allow)?.with(Decision::Deny, deny)?;
         for (call, before) in project.judged() {
             let is_settled = deny.is_empty() && (allow.is_empty() || before == Decision::Allow);
-            self.count(call, before, if is_settled { before } else { call.decision(&changed) });
+            self.count(call, before, if is_settled { before } else { changed.decide(&call.request) });
         }
         Ok(())
     }
@@ -70,21 +70,23 @@ impl Replay {
         } else if asked {
             note(&mut self.examples.asks_removed, call);
         }
-        if call.incident.outcome == "ok" && before != Decision::Deny && after == Decision::Deny {
+        if call.incident.call.outcome == "ok" && before != Decision::Deny && after == Decision::Deny {
             self.successes_blocked += 1;
             note(&mut self.examples.successes_blocked, call);
         }
         if call.is_refusal() && before != Decision::Allow && after == Decision::Allow {
             self.refusals_allowed += 1;
-            *self.refusals_allowed_by_cause.entry(call.incident.cause.clone().unwrap_or_default()).or_default() += 1;
+            *self.refusals_allowed_by_cause.entry(call.incident.call.cause.clone().unwrap_or_default()).or_default() +=
+                1;
             note(&mut self.examples.refusals_allowed, call);
         }
     }
 }
 
 fn note(examples: &mut Vec<Example>, call: &PastCall) {
-    let is_known = |example: &Example| example.tool == call.incident.tool && example.target == call.incident.target;
+    let is_known =
+        |example: &Example| example.tool == call.incident.call.tool && example.target == call.incident.call.target;
     if examples.len() < EXAMPLES && !examples.iter().any(is_known) {
-        examples.push((&call.incident).into());
+        examples.push(call.incident.call.clone());
     }
 }

@@ -3,20 +3,27 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use failstream_policy::Scope;
-use failstream_policy::claude_code::{AuditItem, AuditKind};
+use failstream_policy::claude_code::{AuditItem, AuditKind, Policy};
 use failstream_policy::edit;
 
 use crate::evidence::Savings;
 use crate::project::Project;
 use crate::proposal::{Change, Draft, Force, Kind, Origin, Proposal, Removal, RuleAction};
+use crate::rules::{Request, Rules};
 
 /// A risk ranks with ten wasted steps; mere clutter comes last.
 const WORTH_OF_A_RISK: u64 = 10_000_000;
 
 pub type SecretTest<'a> = &'a dyn Fn(&str) -> bool;
 
+/// Only Claude Code's settings are audited.
 pub fn audit(project: &Project, holds_secret: SecretTest) -> Vec<AuditItem> {
-    project.workspace.policy.audit(project.calls.iter().map(|call| &call.call), holds_secret)
+    let Rules::ClaudeCode(policy) = &project.workspace.rules else { return Vec::new() };
+    let calls = project.calls.iter().filter_map(|past| match &past.request {
+        Request::ClaudeCode(call, _) => Some(call),
+        Request::Codex(..) => None,
+    });
+    policy.audit(calls, holds_secret)
 }
 
 /// One proposal for each fault of each list in the files of `scopes`.
@@ -26,12 +33,13 @@ pub(crate) fn propose(
     holds_secret: SecretTest,
     min_sessions: usize,
 ) -> Vec<Proposal> {
-    let sessions = project.calls.iter().map(|call| &call.incident.session_id).collect::<BTreeSet<_>>().len();
+    let Rules::ClaudeCode(policy) = &project.workspace.rules else { return Vec::new() };
+    let sessions = project.calls.iter().map(|call| &call.incident.call.session_id).collect::<BTreeSet<_>>().len();
     let mut items = audit(project, holds_secret);
     items.retain(|item| scopes.contains(&item.scope) && (item.kind != AuditKind::Unused || sessions >= min_sessions));
     let mut groups: BTreeMap<_, Vec<&AuditItem>> = BTreeMap::new();
     for item in &items {
-        let keeps_first = matches!(project.workspace.policy.removal(item), Some(edit::Change::RemoveRepeats { .. }));
+        let keeps_first = matches!(policy.removal(item), Some(edit::Change::RemoveRepeats { .. }));
         groups.entry((item.kind, &item.file, item.list, item.safe_to_remove, keeps_first)).or_default().push(item);
     }
     let proposals = groups.into_iter().map(|((kind, file, list, is_safe, keeps_first), items)| {
@@ -47,7 +55,7 @@ pub(crate) fn propose(
             format!("{} {}{}", rules.len(), list.map(|it| format!("{it} rule")).unwrap_or_default(), plural(&rules));
         let (title, change) = match list.filter(|_| is_safe) {
             Some(list) => {
-                let removal = Removal { file: file.clone(), list, keeps_first, unmasked: unmasked(project, &items) };
+                let removal = Removal { file: file.clone(), list, keeps_first, unmasked: unmasked(policy, &items) };
                 let change = Change {
                     rules,
                     rule_action: Some(RuleAction::Remove),
@@ -85,8 +93,8 @@ pub(crate) fn propose(
     proposals.collect()
 }
 
-fn unmasked(project: &Project, items: &[&AuditItem]) -> Vec<String> {
-    let rule = |item: &&AuditItem| match project.workspace.policy.removal(item)? {
+fn unmasked(policy: &Policy, items: &[&AuditItem]) -> Vec<String> {
+    let rule = |item: &&AuditItem| match policy.removal(item)? {
         edit::Change::RemoveRule { rule, .. } | edit::Change::RemoveRepeats { rule, .. } => Some(rule),
         _ => None,
     };

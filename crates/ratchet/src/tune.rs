@@ -3,17 +3,19 @@
 use crate::patterns::Pattern;
 use crate::proposal::{Change, Draft, Kind, Setting};
 use crate::quote;
+use crate::rules::CLAUDE_CODE;
 
 const MINUTE_MS: u64 = 60_000;
 /// The client's ceiling for one command, unless that is raised too.
 const CEILING_MINUTES: u64 = 10;
 
-pub(crate) fn draft(pattern: &Pattern) -> Option<Draft> {
+pub(crate) fn draft(pattern: &Pattern, agent: &str) -> Option<Draft> {
     let subject = &pattern.origin.subject;
     let title = match pattern.origin.template.as_str() {
         "default_timeout" => return default_timeout(pattern),
         "slow_command" => {
-            format!("{} outlasts its time limit here; start it in the background", quote::command(subject)?)
+            let longer = if agent == CLAUDE_CODE { "" } else { "give it a longer one, or " };
+            format!("{} outlasts its time limit here; {longer}start it in the background", quote::command(subject)?)
         }
         "large_file" => {
             format!("{} is too large to read whole; search it, or read a range of lines", quote::name(subject)?)

@@ -2,9 +2,9 @@
 
 use failstream_ratchet::{Accepted, Proposal};
 
-use crate::phrases;
 use crate::report::{CallLine, Finding, Session};
 use crate::text::{counted, one_line, printable};
+use crate::{phrases, ratchet};
 
 const QUOTE_LIMIT: usize = 240;
 const PATH_LIMIT: usize = 1000;
@@ -39,6 +39,7 @@ impl Page {
 pub fn proposal(proposal: &Proposal) -> String {
     let mut page = Page::new(&proposal.title);
     page.fact("Proposal", &format!("{} ({})", proposal.id, proposal.kind));
+    page.fact("Agent", &proposal.agent);
     page.fact("Project", &proposal.project);
     page.fact("File", &proposal.files.join(", "));
     page.fact("Force", phrases::force(proposal));
@@ -48,7 +49,7 @@ pub fn proposal(proposal: &Proposal) -> String {
     page.fact("Would save", &phrases::savings(&proposal.saves));
     page.fact("Replay", &proposal.replay.as_ref().map(phrases::replay).unwrap_or_default());
     page.fact("Other way", proposal.alternative.as_deref().unwrap_or_default());
-    for (what, text) in phrases::changes(&proposal.change) {
+    for (what, text) in ratchet::changes(&proposal.agent, &proposal.change) {
         page.section(&what, text.lines().map(str::to_owned));
     }
     page.section("Notes", proposal.notes.iter().map(|note| one_line(note, PATH_LIMIT)));
@@ -64,12 +65,13 @@ pub fn proposal(proposal: &Proposal) -> String {
 pub fn accepted(accepted: &Accepted) -> String {
     let mut page = Page::new(&accepted.title);
     page.fact("Proposal", &format!("{} ({})", accepted.id, accepted.kind));
+    page.fact("Agent", &accepted.agent);
     page.fact("Project", &accepted.project);
     page.fact("Accepted", &format!("{} by {}", phrases::day(accepted.accepted_at), accepted.accepted_by));
     for file in &accepted.files {
         page.fact("File", &file.to_string_lossy());
     }
-    for (what, text) in phrases::changes(&accepted.change) {
+    for (what, text) in ratchet::changes(&accepted.agent, &accepted.change) {
         page.section(&what, text.lines().map(str::to_owned));
     }
     page.finish()

@@ -1,10 +1,19 @@
-//! A replay and a measured effect, for a terminal.
+//! A change, a replay and a measured effect, for a terminal.
 
-use failstream_ratchet::{Effect, Example, Replay, Tally, Verdict};
+use failstream_ratchet::{CODEX, Change, Effect, Example, Replay, Tally, Verdict};
 
 use crate::detail::{Page, call};
 use crate::phrases;
 use crate::text::{counted, grouped, one_line, rate_of};
+
+/// Each part of a change: what to do, and the exact text. A Codex rule names its own decision.
+pub(crate) fn changes(agent: &str, change: &Change) -> Vec<(String, String)> {
+    let mut parts = phrases::changes(change);
+    if let Some((what, _)) = parts.first_mut().filter(|_| agent == CODEX && change.rule_action.is_some()) {
+        "Add to the rules".clone_into(what);
+    }
+    parts
+}
 
 pub fn replay(replay: &Replay) -> String {
     let mut page = Page::new(&format!("Replayed {}", counted(replay.calls, "call")));
@@ -39,6 +48,7 @@ pub fn effect(effect: &Effect) -> String {
     };
     let sessions = |tally: Tally| rate_of(tally.failures, tally.opportunities, " sessions");
     page.fact("Verdict", verdict);
+    page.fact("Agent", &effect.agent);
     page.fact("Project", &effect.project);
     page.fact("Accepted", &format!("{} by {}", phrases::day(effect.accepted_at), effect.accepted_by));
     page.fact("Counted", &format!("sessions in which {}, of those that did such work", effect.measure));

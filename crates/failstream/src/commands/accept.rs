@@ -9,7 +9,7 @@ use failstream_ratchet::{Change, Destination, FileEdit, Proposal, Verdict, Works
 use failstream_report::text::grouped;
 use failstream_report::{Format, detail};
 
-use crate::advisor::{Advisor, workspace};
+use crate::advisor::{Advisor, Site, workspace};
 use crate::app::App;
 use crate::cli::{AcceptArgs, DestinationArgs};
 use crate::commands::decide::{self, Named, Ruling};
@@ -69,8 +69,12 @@ pub fn run(app: &App, args: &AcceptArgs) -> Result<()> {
     outcome
 }
 
+fn workspace_of(proposal: &Proposal) -> Workspace {
+    workspace(&proposal.agent, &proposal.project)
+}
+
 fn print_patch(app: &App, proposal: &Proposal, destination: &Destination) -> Result<()> {
-    let edits = checked_plan(proposal, &workspace(&proposal.project), destination)?;
+    let edits = checked_plan(proposal, &workspace_of(proposal), destination)?;
     let diff: String = edits.iter().map(|edit| edit.diff(Path::new(&proposal.project))).collect();
     if app.format == Format::Table {
         return terminal::print_exact(&diff);
@@ -89,7 +93,7 @@ fn checked_plan(proposal: &Proposal, workspace: &Workspace, destination: &Destin
 pub fn check_reach(proposal: &Proposal, destination: &Destination, files: &[PathBuf]) -> Result<()> {
     let is_named = |path: &PathBuf| [&destination.instructions, &destination.settings].contains(&&Some(path.clone()));
     ensure!(
-        workspace(&proposal.project).is_on_this_machine()
+        workspace_of(proposal).is_on_this_machine()
             || destination.scope == Some(Scope::User)
             || files.iter().all(is_named),
         "the project {} is not on this machine; use --patch, --into, --settings-file or --scope user",
@@ -100,7 +104,7 @@ pub fn check_reach(proposal: &Proposal, destination: &Destination, files: &[Path
 
 /// What accepting would write, with warnings about it.
 pub fn preview(advisor: &Advisor, proposal: &Proposal, destination: &Destination) -> Result<Ruling> {
-    let workspace = workspace(&proposal.project);
+    let workspace = workspace_of(proposal);
     let edits = checked_plan(proposal, &workspace, destination)?;
     for edit in edits.iter().filter(|edit| edit.path.is_symlink()) {
         note(format!("{} is a link, so {} is written", edit.path.display(), link_target(&edit.path)?.display()));
@@ -113,22 +117,19 @@ pub fn preview(advisor: &Advisor, proposal: &Proposal, destination: &Destination
 
 pub fn apply(advisor: &mut Advisor, proposal: &Proposal, destination: &Destination) -> Result<Ruling> {
     let decided = advisor.decided(proposal);
-    let edits = advisor.ledger.accept(decided, || plan(&proposal.change, &workspace(&proposal.project), destination));
+    let edits = advisor.ledger.accept(decided, || plan(&proposal.change, &workspace_of(proposal), destination));
     advisor.ledger.recoveries.drain(..).for_each(warn);
     let edits = edits?;
     let status = if edits.is_some() { "accepted" } else { "already_accepted" };
     let edits = edits.unwrap_or_default();
-    for file in workspace(&proposal.project).policy.files() {
-        if proposal.loosens && file.untrusted && edits.iter().any(|edit| edit.path == file.path) {
-            warn(format!("the client ignores allow rules in {} until you trust the workspace", file.path.display()));
-        }
+    if let Some(reason) = workspace_of(proposal).why_ignored(&proposal.change, destination) {
+        warn(reason);
     }
     Ok(Ruling::new(&proposal.id, status, &edits, &proposal.project, &advisor.redactor))
 }
 
 fn warn_of_size(advisor: &Advisor, proposal: &Proposal, workspace: &Workspace, line: &str) -> Result<()> {
-    let tokens =
-        workspace.locations.always_loaded().iter().map(|file| file.tokens).sum::<usize>() + estimate_tokens(line);
+    let tokens = workspace.always_loaded().iter().map(|file| file.tokens).sum::<usize>() + estimate_tokens(line);
     if tokens <= INSTRUCTION_TOKEN_BUDGET {
         return Ok(());
     }
@@ -137,7 +138,9 @@ fn warn_of_size(advisor: &Advisor, proposal: &Proposal, workspace: &Workspace, l
         grouped(tokens as u64),
         grouped(INSTRUCTION_TOKEN_BUDGET as u64)
     ));
-    for effect in advisor.effects(&advisor.project(&proposal.project)?, &advisor.standing()?)? {
+    for effect in
+        advisor.effects(&advisor.project(&Site::new(&proposal.agent, &proposal.project))?, &advisor.standing()?)?
+    {
         let why = match effect.verdict {
             _ if !effect.has_instruction => continue,
             Verdict::NoMeasurableEffect | Verdict::Worse => "it has not helped",

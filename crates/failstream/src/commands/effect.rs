@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::{Context, Result};
 use failstream_report::{Format, Listing, ratchet};
 
-use crate::advisor::Advisor;
+use crate::advisor::{Advisor, Site};
 use crate::app::App;
 use crate::cli::Filters;
 use crate::{ids, terminal};
@@ -19,12 +19,12 @@ pub fn run(app: &App, id: Option<&str>, filters: &Filters) -> Result<()> {
         accepted = vec![found.with_context(|| format!("no accepted change has the id {id}"))?];
     }
     if filters.project.is_some() || filters.agent.is_some() {
-        let in_scope = advisor.project_paths()?;
-        accepted.retain(|standing| in_scope.contains(&standing.project));
+        let in_scope = advisor.sites()?;
+        accepted.retain(|standing| in_scope.contains(&Site::of(standing)));
     }
     let mut effects = Vec::new();
-    for path in accepted.iter().map(|standing| &standing.project).collect::<BTreeSet<_>>() {
-        effects.extend(advisor.effects(&advisor.project(path)?, &accepted)?);
+    for site in accepted.iter().map(Site::of).collect::<BTreeSet<_>>() {
+        effects.extend(advisor.effects(&advisor.project(&site)?, &accepted)?);
     }
     effects.sort_by_key(|effect| effect.accepted_at);
     if app.format == Format::Table && !effects.is_empty() {

@@ -1,68 +1,120 @@
 //! `rules check`, `rules replay` and `rules audit`.
 
-use std::path::{self, Path};
+use std::collections::BTreeSet;
+use std::fmt::Display;
+use std::path::{self, Path, PathBuf};
 use std::{env, fs};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use failstream_ingest::Redactor;
-use failstream_policy::Decision;
-use failstream_policy::claude_code::{Call, Policy, check_rule};
-use failstream_ratchet::{AGENT, Project, Replay, audit};
+use failstream_policy::{Decision, Verdict, claude_code, codex};
+use failstream_ratchet::{CLAUDE_CODE, CODEX, Replay, audit};
 use failstream_report::text::printable;
 use failstream_report::{Format, Listing, ratchet};
+use serde::Serialize;
 use serde_json::Value;
 
-use crate::advisor::{Advisor, workspace};
+use crate::advisor::{Advisor, Site, holds_secret};
 use crate::app::{App, agent_name};
 use crate::cli::{CheckArgs, Filters, ReplayArgs};
 use crate::folders;
 use crate::terminal::warn;
 
+fn unknown_rules(agent: &str) -> String {
+    format!("failstream knows the rules of {CLAUDE_CODE} and {CODEX} only, not of {agent}")
+}
+
 pub fn check(app: &App, args: &CheckArgs) -> Result<()> {
-    ensure!(agent_name(&args.agent) == AGENT, "failstream knows the rules of {AGENT} only, not of {}", args.agent);
     let input: Value = serde_json::from_str(&args.input).context("--input is not valid JSON")?;
     ensure!(input.is_object(), r#"--input must be a JSON object, such as {{"command": "npm test"}}"#);
-    let mut locations = folders::claude_settings(path::absolute(&args.project)?);
+    let project = path::absolute(&args.project)?;
     if let Some(file) = &args.settings {
         fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
-        locations.extra_settings = Some(path::absolute(file)?);
     }
-    if !locations.project.is_dir() {
-        warn(format!("{} is not on this machine, so it has no settings of its own", locations.project.display()));
+    let extra = args.settings.as_ref().map(path::absolute).transpose()?;
+    if !project.is_dir() {
+        warn(format!("{} is not on this machine, so it has no settings of its own", project.display()));
     }
-    let policy = Policy::load(&locations);
+    match agent_name(&args.agent).as_str() {
+        CLAUDE_CODE => print_verdict(app, &claude_code_verdict(args, &input, &project, extra)?),
+        CODEX => print_verdict(app, &codex_verdict(args, &input, &project, extra)?),
+        other => bail!(unknown_rules(other)),
+    }
+}
+
+fn claude_code_verdict(args: &CheckArgs, input: &Value, project: &Path, extra: Option<PathBuf>) -> Result<Verdict> {
+    let locations = claude_code::Locations { extra_settings: extra, ..folders::configuration().claude_code(project) };
+    let policy = claude_code::Policy::load(&locations);
     for (file, reason) in policy.files().iter().filter_map(|file| Some((&file.path, file.voided.as_ref()?))) {
         warn(format!("the client ignores {}: {reason}", file.display()));
     }
-    let verdict =
-        policy.decide(&Call::new(&args.tool, &input, None), args.mode.unwrap_or_else(|| policy.default_mode()));
-    app.print_object(&verdict, "decision rule file reason", || {
+    let mode = args.mode.as_deref().map_or_else(|| Ok(policy.default_mode()), str::parse)?;
+    Ok(policy.decide(&claude_code::Call::new(&args.tool, input, None), mode))
+}
+
+fn codex_verdict(
+    args: &CheckArgs,
+    input: &Value,
+    project: &Path,
+    extra: Option<PathBuf>,
+) -> Result<Verdict<codex::Fate>> {
+    let locations = codex::Locations { extra_rules: extra, ..folders::configuration().codex(project) };
+    let policy = codex::Policy::load(&locations);
+    policy.faults().for_each(warn);
+    for file in policy.files().iter().filter(|file| file.untrusted) {
+        warn(format!("Codex ignores {} until you trust the project", file.path.display()));
+    }
+    let mut mode = locations.default_mode();
+    if let Some(name) = &args.mode {
+        mode.approval = name.parse()?;
+    }
+    Ok(policy.decide(&codex::Call::new(&args.tool, input), mode))
+}
+
+fn print_verdict(app: &App, verdict: &Verdict<impl Display + Serialize>) -> Result<()> {
+    app.print_object(verdict, "decision rule file reason", || {
         let file = verdict.file.as_ref().map(|file| format!(" ({})", file.display())).unwrap_or_default();
         printable(&format!("{}: {}{file}\n", verdict.decision, verdict.reason))
     })
 }
 
 pub fn replay(app: &App, args: &ReplayArgs) -> Result<()> {
+    let has_codex_rule = args.allow.iter().chain(&args.deny).any(|rule| rule.trim().starts_with(codex::RULE_START));
+    let agent = agent_name(args.filters.agent.as_deref().unwrap_or(if has_codex_rule { CODEX } else { CLAUDE_CODE }));
+    let check_rule = match agent.as_str() {
+        CLAUDE_CODE => claude_code::check_rule,
+        CODEX => codex::check_rule,
+        other => bail!(unknown_rules(other)),
+    };
     args.allow.iter().try_for_each(|rule| check_rule(rule, Decision::Allow))?;
     args.deny.iter().try_for_each(|rule| check_rule(rule, Decision::Deny))?;
     let advisor = Advisor::open(app, &args.filters)?;
-    let mut replay = Replay::default();
-    for path in advisor.project_paths()? {
-        let mut calls = advisor.calls(&path)?;
-        calls.retain(|call| args.tool.as_ref().is_none_or(|tool| call.incident.tool.eq_ignore_ascii_case(tool.trim())));
-        replay.add(&Project::new(path.clone(), workspace(&path), calls), &args.allow, &args.deny)?;
+    let (mut replay, mut faults) = (Replay::default(), BTreeSet::new());
+    for site in advisor.sites()?.iter().filter(|site| site.agent == agent) {
+        let mut calls = advisor.calls(site)?;
+        if let Some(tool) = &args.tool {
+            calls.retain(|past| past.incident.call.tool.eq_ignore_ascii_case(tool.trim()));
+        }
+        let project = site.with_calls(calls);
+        faults.extend(project.workspace.faults());
+        replay.add(&project, &args.allow, &args.deny)?;
     }
+    faults.iter().for_each(|fault| warn(format!("{fault}, so every call counts as asking where it applies")));
     let columns = "calls asks_before asks_after successes_blocked refusals_allowed is_estimate";
     app.print_object(&replay, columns, || ratchet::replay(&replay))
 }
 
 /// Audits the stored projects that are on this machine, and the named or current folder.
 pub fn audit_settings(app: &App, filters: &Filters) -> Result<()> {
+    if let Some(agent) = filters.agent.as_deref().map(agent_name).filter(|agent| agent != CLAUDE_CODE) {
+        bail!("failstream audits the settings of {CLAUDE_CODE} only, not of {agent}");
+    }
     let advisor = match app.store() {
         Err(error) if matches!(error.downcast_ref(), Some(failstream_store::Error::Missing(_))) => None,
         _ => Some(Advisor::open(app, filters)?),
     };
-    let mut paths = advisor.as_ref().map(Advisor::project_paths).transpose()?.unwrap_or_default();
+    let sites = advisor.as_ref().map(Advisor::sites).transpose()?.unwrap_or_default();
+    let mut paths: Vec<_> = sites.into_iter().filter(|site| site.agent == CLAUDE_CODE).map(|it| it.project).collect();
     paths.retain(|path| Path::new(path).is_absolute() && Path::new(path).is_dir());
     let folder = filters.project.as_ref().map_or_else(env::current_dir, path::absolute)?;
     let is_listed = paths.iter().any(|path| Path::new(path).canonicalize().ok() == folder.canonicalize().ok());
@@ -73,9 +125,9 @@ pub fn audit_settings(app: &App, filters: &Filters) -> Result<()> {
 
     let redactor = Redactor::new(&app.config.ingest.redact)?;
     let mut items = Vec::new();
-    for path in paths {
-        let calls = advisor.as_ref().map(|advisor| advisor.calls(&path)).transpose()?.unwrap_or_default();
-        for item in audit(&Project::new(path.clone(), workspace(&path), calls), &|text| redactor.redact(text) != text) {
+    for site in paths.iter().map(|path| Site::new(CLAUDE_CODE, path)) {
+        let calls = advisor.as_ref().map(|advisor| advisor.calls(&site)).transpose()?.unwrap_or_default();
+        for item in audit(&site.with_calls(calls), &|text| holds_secret(&redactor, text)) {
             // The user's and the managed settings come up in every project.
             if !items.contains(&item) {
                 items.push(item);

@@ -10,7 +10,7 @@ use crate::{Gap, Hazard, RuleError};
 use selection::Pool;
 
 /// A call that the person approved, or that nobody was there to grant. Leave out what a person refused.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug)]
 pub struct Prompt<'a, Call, Mode> {
     /// The call.
     pub call: &'a Call,
@@ -39,6 +39,8 @@ pub struct Choice {
 pub struct Opening {
     /// In the client's syntax.
     pub rule: String,
+    /// What a person calls it: the rule itself, or the words of a Codex rule.
+    pub name: String,
     /// The calls that stop asking once this rule joins those before it. Empty for a rule that is of
     /// use only together with a later one.
     pub cures: Vec<usize>,
@@ -110,6 +112,14 @@ pub enum Obstacle {
 pub(crate) struct Wording {
     pub rule: String,
     pub lets_through: String,
+    /// Where the rule itself is too long for a title.
+    pub name: Option<String>,
+}
+
+impl Wording {
+    pub fn new(rule: String, lets_through: String) -> Self {
+        Self { rule, lets_through, name: None }
+    }
 }
 
 /// The safe rules that would close one gap.

@@ -69,6 +69,7 @@ impl<'a> Pool<'a> {
         let positions: BTreeMap<&Wording, usize> = order.iter().copied().zip(0..).collect();
         let opening = |wording: &&Wording| Opening {
             rule: wording.rule.clone(),
+            name: wording.name.as_ref().unwrap_or(&wording.rule).clone(),
             lets_through: wording.lets_through.clone(),
             cures: Vec::new(),
             evidence: Vec::new(),

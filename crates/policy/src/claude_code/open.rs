@@ -85,14 +85,16 @@ fn command(part: &Part, observed: bool) -> Result<(Wording, Option<Wording>), Ob
     if !observed && has_read_only_forms(&words) {
         return Err(Obstacle::MayNotPrompt);
     }
-    let exact = spelled(&words).map(|text| Wording {
-        rule: format!("Bash({text})"),
-        lets_through: format!("Nothing but this exact command. {}", form.effect).trim_end().to_owned(),
+    let exact = spelled(&words).map(|text| {
+        Wording::new(
+            format!("Bash({text})"),
+            format!("Nothing but this exact command. {}", form.effect).trim_end().to_owned(),
+        )
     });
     let Some(stem) = form.open_stem(&words).and_then(spelled) else {
         return Ok((exact.ok_or(Hazard::NotPlain)?, None));
     };
-    Ok((Wording { rule: format!("Bash({stem} *)"), lets_through: form.with_any_arguments(&stem) }, exact))
+    Ok((Wording::new(format!("Bash({stem} *)"), form.with_any_arguments(&stem)), exact))
 }
 
 /// Opens one folder for reading: never a hidden or system folder, nor one just under a home.
@@ -107,10 +109,10 @@ fn folder(policy: &Policy, path: &str, is_file: bool) -> Result<Wording, Obstacl
     if !is_narrow || encloses || segments.iter().any(is_private) || !is_plain_word(folder) {
         return Err(Obstacle::Outside);
     }
-    Ok(Wording {
-        rule: format!("Read(/{folder}/**)"),
-        lets_through: format!("Reading every file under `{folder}`, hidden ones included."),
-    })
+    Ok(Wording::new(
+        format!("Read(/{folder}/**)"),
+        format!("Reading every file under `{folder}`, hidden ones included."),
+    ))
 }
 
 fn domain(host: &str, observed: bool) -> Result<Wording, Obstacle> {
@@ -131,7 +133,7 @@ fn domain(host: &str, observed: bool) -> Result<Wording, Obstacle> {
     let lets_through = format!(
         "Fetching any address on `{host}`. An address can carry data out, and a page can carry instructions in."
     );
-    Ok(Wording { rule: format!("WebFetch(domain:{host})"), lets_through })
+    Ok(Wording::new(format!("WebFetch(domain:{host})"), lets_through))
 }
 
 fn skill(name: &str, observed: bool) -> Result<Wording, Obstacle> {
@@ -140,7 +142,7 @@ fn skill(name: &str, observed: bool) -> Result<Wording, Obstacle> {
     }
     hazard_in_name(name).map_or(Ok(()), Err)?;
     let lets_through = format!("The skill `{name}` with any arguments, and so the tools that its file allows.");
-    observed.then(|| Wording { rule: format!("Skill({name})"), lets_through }).ok_or(Obstacle::MayNotPrompt)
+    observed.then(|| Wording::new(format!("Skill({name})"), lets_through)).ok_or(Obstacle::MayNotPrompt)
 }
 
 fn tool(name: &str, observed: bool) -> Result<Wording, Obstacle> {
@@ -158,5 +160,5 @@ fn tool(name: &str, observed: bool) -> Result<Wording, Obstacle> {
         }
         None => return Err(if observed { Hazard::Unknown.into() } else { Obstacle::MayNotPrompt }),
     };
-    Ok(Wording { rule: name.to_owned(), lets_through: lets_through.to_owned() })
+    Ok(Wording::new(name.to_owned(), lets_through.to_owned()))
 }

@@ -45,8 +45,8 @@ impl fmt::Display for Fate {
 impl Policy {
     /// What the client does with a call. When that cannot be told, the answer is to ask.
     pub fn decide(&self, call: &Call, mode: Mode) -> Verdict<Fate> {
-        if let Some(file) = self.faulty_file() {
-            return cannot_tell(&file.path.to_string_lossy(), "a call while a rules file cannot be read");
+        if let Some(fault) = self.faults().next() {
+            return cannot_tell(&fault, "a call while a rules file cannot be read");
         }
         if call.is_escalated && mode.approval != Approval::OnRequest {
             return verdict(Fate::Deny, None, "the approval policy refuses every request to leave the sandbox");

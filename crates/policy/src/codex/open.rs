@@ -28,8 +28,8 @@ impl Openable for Policy {
 
     fn candidates(&self, prompt: &Prompt) -> Candidates {
         let verdict = self.decide(prompt.call, prompt.mode);
-        match (self.faulty_file(), verdict.rule) {
-            (Some(file), _) => Err((file.path.to_string_lossy().into_owned(), Obstacle::UnreadableRules)),
+        match (self.faults().next(), verdict.rule) {
+            (Some(fault), _) => Err((fault, Obstacle::UnreadableRules)),
             (_, Some(rule)) => Err((rule, Obstacle::Restricted)),
             _ if verdict.uncovered.is_empty() => {
                 Err((String::new(), Obstacle::Shape("a request to leave the sandbox that the approval policy refuses")))
@@ -60,7 +60,8 @@ fn for_gap(call: &Call, gap: &Gap) -> Result<Candidate, Obstacle> {
     }
     let wording = |words: &[&str]| {
         let rule = Rule::for_words(words, Decision::Allow).to_string();
-        Some(Wording { rule, lets_through: form.with_any_arguments(&spelled(words)?) })
+        let name = spelled(words)?;
+        Some(Wording { rule, lets_through: form.with_any_arguments(&name), name: Some(name) })
     };
     Ok(Candidate { part: gap.part.clone(), widest: wording(stem).ok_or(Hazard::NotPlain)?, exact: wording(&words) })
 }

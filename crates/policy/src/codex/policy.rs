@@ -65,9 +65,10 @@ impl Policy {
         self.files.iter().flat_map(|file| &file.contents).any(|contents| contents.holds(rule))
     }
 
-    /// A file that counts, and whose rules are not known.
-    pub(super) fn faulty_file(&self) -> Option<&RulesFile> {
-        self.files.iter().find(|file| !file.untrusted && file.fault().is_some())
+    /// A message for each file that counts, and whose rules are not known.
+    pub fn faults(&self) -> impl Iterator<Item = String> {
+        let counted = self.files.iter().filter(|file| !file.untrusted);
+        counted.filter_map(|file| Some(format!("{}: {}", file.path.display(), file.fault()?)))
     }
 
     pub(super) fn strictest(&self, words: &[String]) -> Option<&Entry> {
