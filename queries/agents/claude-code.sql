@@ -4,10 +4,12 @@
 WITH blocked_by_hook AS (
   SELECT DISTINCT call_id FROM events WHERE kind = 'hook_block' AND details['hook_event'] = 'PreToolUse'
 ), answered AS (
-  SELECT c.call_id, c.action, c.timeout_ms, c.in_background, r.is_error, r.exit_code,
-         CASE WHEN r.is_error THEN regexp_replace(concat(r.output_head, r.output_tail), '^\s*(<tool_use_error>)?(Error: )?', '')
-              ELSE left(r.output_head, 120) END AS text,
-         (CAST(r.ended_at AS BIGINT) - CAST(c.started_at AS BIGINT)) / 1000 AS duration_ms,
+  SELECT r.call_id, r.action, r.timeout_ms, r.in_background, r.is_error, r.exit_code, r.duration_ms,
+         CASE WHEN NOT r.is_error THEN left(r.output_head, 120)
+              ELSE regexp_replace(r.text, '^\s*(<tool_use_error>)?(Error: )?', '') END AS text,
+         -- Telemetry has no output, and only the kind of an error.
+         r.output_head IS NULL OR r.details['error_type'] IS NOT NULL AS hides_timeouts,
+         r.details['is_interrupt'] = 'true' AS is_interrupt,
          h.call_id IS NOT NULL AS is_hook_block,
          r.details['decision'] AS decision, r.details['decision_source'] AS decision_source,
          r.details['reason_type'] AS reason_type, r.details['reason_code'] AS reason_code,
@@ -16,12 +18,11 @@ WITH blocked_by_hook AS (
          r.details['timed_out_after_ms'] AS timed_out_after_ms,
          r.details['backgrounded_by_user'] = 'true' AS backgrounded_by_user,
          r.details['showed_progress'] = 'true' AS showed_progress
-  FROM chosen_calls c
-  JOIN results r ON r.call_id = c.call_id
-  LEFT JOIN blocked_by_hook h ON h.call_id = c.call_id
-  WHERE c.agent = 'claude-code'
+  FROM answers r
+  LEFT JOIN blocked_by_hook h ON h.call_id = r.call_id
+  WHERE r.agent = 'claude-code'
 ), labelled AS (
-  SELECT call_id, text, decision, decision_source, reason_type, reason_code, CASE
+  SELECT call_id, text, decision, decision_source, reason_type, reason_code, hides_timeouts, CASE
     WHEN NOT is_error THEN CASE
       WHEN action = 'read' AND regexp_like(text, '^(<system-reminder>)?(File unchanged since|Wasted call)') THEN 'ok//unchanged'
       WHEN action <> 'shell' OR in_background OR backgrounded_by_user THEN 'ok'
@@ -33,7 +34,7 @@ WITH blocked_by_hook AS (
       ELSE 'ok' END
 
     WHEN regexp_like(text, '^(Sibling tool call errored|Cancelled: parallel tool call )') THEN 'cancelled'
-    WHEN regexp_like(text, '^(Exit code \d+\n)?\[Request interrupted by user') THEN 'interrupted'
+    WHEN is_interrupt OR regexp_like(text, '^(Exit code \d+\n)?\[Request interrupted by user') THEN 'interrupted'
     WHEN regexp_like(text, '^(Exit code \d+\n)?Command timed out after \d|^Ripgrep search timed out after') THEN 'timeout/killed'
 
     WHEN denied_by_person OR (decision = 'reject' AND starts_with(decision_source, 'user_'))
@@ -60,6 +61,8 @@ WITH blocked_by_hook AS (
     WHEN regexp_like(text, '^cd to ''[^\n]*'' was blocked\. For security') THEN 'denied/guard'
     WHEN regexp_like(text, '^(Claude requested permissions to |This command requires approval|This Bash command contains multiple operations\. The following parts? requires? approval|[\w ]+ (in|to) ''[^\n]*'' (was blocked\. For security, Claude Code|needs approval\.))') THEN 'denied/not_granted'
     WHEN regexp_like(text, '^No such tool available: \S+ \S+ is disabled for this session') THEN 'denied/rule/tool_removed'
+    -- Telemetry words a deny rule and a prompt that nobody could answer alike.
+    WHEN decision = 'reject' AND text = '' THEN 'denied'
     WHEN decision = 'reject' OR denial_kind = 'permission-rule'
          OR regexp_like(text, '^(Permission to (use|read|edit) (?s:.*) has been denied|File is in a directory that is denied by|Agent type ''[^'']*'' has been denied by permission rule)') THEN 'denied/rule'
     WHEN starts_with(text, 'Blocked: sleep ') THEN 'denied/guard/sleep'
@@ -79,20 +82,19 @@ WITH blocked_by_hook AS (
     WHEN starts_with(text, 'No such tool available') THEN 'error/unknown_name/tool'
     WHEN regexp_like(text, '^(Tool permission request failed|Bash command permission check failed)') THEN 'error/other'
     -- Clients before 2.0.37 give a failed command's output with no exit code.
-    WHEN action = 'shell' THEN 'error/exit'
-    ELSE 'error/other' END AS label
+    WHEN is_error AND action = 'shell' THEN 'error/exit' END AS label
   FROM answered
 )
-SELECT call_id, split_part(label, '/', 1) AS outcome,
-       nullif(split_part(label, '/', 2), '') AS cause,
-       nullif(split_part(label, '/', 3), '') AS subcause,
+SELECT call_id, label AS verdict, hides_timeouts,
        CASE WHEN starts_with(label, 'denied/person') OR label = 'declined' THEN btrim(coalesce(
          regexp_match(text, '(?s)(?:the user said:|following reason for the rejection:)\s*(.*)')[1],
          -- An SDK host answers in its own words alone.
-         CASE WHEN NOT regexp_like(text, '^(The user doesn''t want to |Permission for this tool use)') THEN text END))
+         CASE WHEN NOT regexp_like(text, '^(The user doesn''t want to |Permission for this tool use)') THEN nullif(text, '') END))
        END AS person_said,
        CASE WHEN label = 'denied/person' THEN 'refused'
             WHEN starts_with(label, 'denied/not_granted') OR label = 'denied/mode' THEN 'unanswered'
+            -- Telemetry alone: see `approvals`.
+            WHEN hides_timeouts OR label = 'denied' THEN NULL
             -- In a headless run, a match of the user's own rule has a `user_` source too.
             WHEN decision = 'accept' AND reason_type = 'rule' AND reason_code IS NULL THEN 'none'
             WHEN decision = 'accept' AND starts_with(decision_source, 'user_') THEN 'approved'

@@ -6,4 +6,4 @@
 SELECT first_call_id AS finding_key, call_id, attempt > 1 AS is_waste,
        concat(label, ' failed in the same way ', attempts, ' times, with nothing changed between') AS summary
 FROM repeats
-WHERE outcome <> 'ok' AND attempts >= ${min_repeats}
+WHERE outcome IN ('error', 'timeout') AND attempts >= ${min_repeats}

@@ -30,13 +30,14 @@ pub const UNIONS: &[Union] = &[
     Union {
         name: "verdicts",
         role: Role::Agent,
+        // A verdict is `outcome/cause/subcause`. A null one leaves the call to the `outcomes` view.
         columns: &[
             required("call_id", "VARCHAR"),
-            required("outcome", "VARCHAR"),
-            optional("cause", "VARCHAR"),
-            optional("subcause", "VARCHAR"),
+            required("verdict", "VARCHAR"),
             optional("person_said", "VARCHAR"),
             optional("prompt", "VARCHAR"),
+            optional("hides_denials", "BOOLEAN"),
+            optional("hides_timeouts", "BOOLEAN"),
         ],
     },
     Union {

@@ -54,6 +54,7 @@ SELECT c.call_id, c.session_id, c.thread_id, c.agent, c.project, c.position, c.s
        CASE c.cause WHEN 'person' THEN 'a person' WHEN 'rule' THEN 'a permission rule'
                     WHEN 'not_granted' THEN 'the lack of anyone to grant it' WHEN 'hook' THEN 'a hook'
                     WHEN 'mode' THEN 'the permission mode' WHEN 'reviewer' THEN 'the automatic reviewer'
-                    WHEN 'sandbox' THEN 'the sandbox' ELSE 'a guard of the client' END AS refuser
+                    WHEN 'sandbox' THEN 'the sandbox' WHEN 'guard' THEN 'a guard of the client'
+                    ELSE 'something that the log does not name' END AS refuser
 FROM call_facts c LEFT JOIN blamed b ON b.call_id = c.call_id
 WHERE c.outcome = 'denied' AND coalesce(c.subcause, '') NOT IN ('while_running', 'while_waiting')

@@ -1,22 +1,28 @@
 -- purpose: Each call with its outcome and its place in its thread. `target` is what it worked on.
 --   `prompt` is `approved`, `refused`, `unanswered` or `none`, and null where the log does not tell.
+--   `shows_success` is false where only failures could be seen, so that no rate may count the call.
 WITH judged AS (
-  SELECT c.*, r.ended_at, r.exit_code, r.output_bytes, r.output_hash,
-         coalesce(v.outcome, 'unknown') AS outcome, v.cause, v.subcause, v.person_said, v.prompt,
-         CASE WHEN v.outcome <> 'ok' THEN r.output_head END AS message,
+  SELECT c.*, r.ended_at, r.duration_ms AS stated_ms, r.exit_code, r.output_bytes, r.output_hash,
+         coalesce(v.outcome, 'unknown') AS outcome, v.cause, v.subcause, v.person_said,
+         coalesce(v.prompt, a.prompt) AS prompt, v.shows_denials, v.shows_timeouts,
+         CASE WHEN v.outcome NOT IN ('ok', 'unknown') THEN r.output_head END AS message,
          row_number() OVER (
-           PARTITION BY c.thread_id ORDER BY c.started_at, c.source_line, c.ordinal, c.call_id) AS position
+           PARTITION BY c.thread_id ORDER BY c.started_at, c.ordinal, c.source_line, c.call_id) AS position
   FROM chosen_calls c
   LEFT JOIN results r ON r.call_id = c.call_id
-  LEFT JOIN verdicts v ON v.call_id = c.call_id
+  LEFT JOIN outcomes v ON v.call_id = c.call_id
+  LEFT JOIN approvals a ON a.call_id = c.call_id
 ), stepped AS (
-  SELECT *, min(position) OVER (PARTITION BY thread_id, coalesce(request_id, call_id)) AS step_start
+  SELECT *, min(position) OVER (PARTITION BY thread_id, coalesce(request_id, call_id)) AS step_start,
+         outcome <> 'unknown'
+           AND max(CASE WHEN outcome = 'ok' THEN 2 WHEN subcause = 'no_status' THEN 1 ELSE 0 END)
+                 OVER (PARTITION BY thread_id, action) <> 1 AS shows_success
   FROM judged
 )
-SELECT * EXCLUDE (message, step_start, position),
+SELECT * EXCLUDE (message, step_start, position, stated_ms),
        CAST(position AS BIGINT) AS position,
        CAST(dense_rank() OVER (PARTITION BY thread_id ORDER BY step_start) AS BIGINT) AS step,
-       (CAST(ended_at AS BIGINT) - CAST(started_at AS BIGINT)) / 1000 AS duration_ms,
+       coalesce(stated_ms, (CAST(ended_at AS BIGINT) - CAST(started_at AS BIGINT)) / 1000) AS duration_ms,
        btrim(regexp_replace(message, '</?tool_use_error>|\x1b\[[0-9;]*[A-Za-z]', '', 'g')) AS error,
        coalesce(
          command,

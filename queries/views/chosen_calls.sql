@@ -3,7 +3,8 @@ WITH ranked AS (
   SELECT c.call_id, c.native_id, c.session_id, c.delegate_id, c.request_id, c.started_at, c.tool,
          c.action, c.command, c.paths[1] AS path, c.subject, c.input_hash, c.timeout_ms,
          c.in_background, c.cwd, c.permission_mode, c.client_version, c.reading_id, c.source_line,
-         c.ordinal, k.agent, k.project, k.source_path, k.thread_id, k.is_in_scope,
+         c.ordinal, c.details['sandbox'] AS sandbox, c.details['escalated'] = 'true' AS is_escalated,
+         k.agent, k.project, k.source_path, k.thread_id, k.is_in_scope,
          row_number() OVER (PARTITION BY c.call_id ORDER BY k.preference, c.ordinal) AS copy
   FROM copies k
   JOIN stored_calls c ON k.reading_id = c.reading_id AND k.session_id = c.session_id

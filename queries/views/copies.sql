@@ -3,8 +3,8 @@
 --   and the latest reading's. A copy starts when its original does, so the earlier end breaks a tie.
 WITH places AS (
   SELECT reading_id, session_id, coalesce(delegate_id, '') AS delegate_key,
-         bool_and(is_relayed) AS is_relayed
-  FROM stored_threads
+         bool_and(is_relayed) AS is_relayed, bool_or(delegate_id IS NOT NULL AND forked_from IS NOT NULL) AS is_fork
+  FROM kept_threads
   GROUP BY reading_id, session_id, coalesce(delegate_id, '')
 )
 SELECT p.reading_id, p.session_id, p.delegate_key, s.agent, s.project, r.source_path,
@@ -12,7 +12,7 @@ SELECT p.reading_id, p.session_id, p.delegate_key, s.agent, s.project, r.source_
        shown.session_id IS NOT NULL AS is_in_scope,
        row_number() OVER (
          ORDER BY s.started_at, s.forked_from IS NOT NULL, s.ended_at, p.session_id,
-                  r.ingest_version DESC, p.is_relayed, starts_with(r.source_path, '<'),
+                  r.ingest_version DESC, p.is_fork, p.is_relayed, starts_with(r.source_path, '<'),
                   r.source_path, r.read_at DESC, p.delegate_key) AS preference
 FROM places p
 JOIN readings r ON r.reading_id = p.reading_id

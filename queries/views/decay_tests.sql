@@ -4,7 +4,7 @@
 WITH trials AS (
   SELECT thread_id, step, tool, max(CASE WHEN outcome = 'ok' THEN 0 ELSE 1 END) AS failed
   FROM call_facts
-  WHERE outcome IN ('ok', 'error', 'timeout')
+  WHERE outcome IN ('ok', 'error', 'timeout') AND shows_success
   GROUP BY thread_id, step, tool
 ), halves AS (
   SELECT *, CASE WHEN 2 * (rank() OVER (PARTITION BY thread_id ORDER BY step) - 1)

@@ -5,19 +5,20 @@ WITH members AS (
          f.duration_ms, f.tokens, f.cost_steps, f.cost_seconds, f.cost_tokens, f.thread_id
   FROM finding_rows f
 ), observable (category, place, unit, observable) AS (
-  SELECT 'denial' AS category, 1 AS place, 'calls' AS unit, count(*) FROM call_facts WHERE outcome <> 'unknown'
+  SELECT 'denial' AS category, 1 AS place, 'calls' AS unit, count(*) FROM call_facts WHERE shows_denials
   UNION ALL
   SELECT 'loop', 2, 'calls', count(*) FROM attempts
   UNION ALL
   SELECT 'timeout', 3, 'calls', count(*) FROM call_facts
-  WHERE outcome = 'timeout' OR (action IN ('shell', 'search') AND outcome IN ('ok', 'error'))
+  WHERE outcome = 'timeout' OR (shows_timeouts AND outcome IN ('ok', 'error', 'unknown'))
   UNION ALL
   SELECT 'decay', 4, 'threads', count(*) FROM decay_tests
   UNION ALL
   SELECT 'context', 5, 'threads', count(DISTINCT thread_id)
-  FROM (SELECT thread_id FROM requests UNION ALL SELECT thread_id FROM context_peaks)
+  FROM (SELECT thread_id FROM requests WHERE context_tokens IS NOT NULL UNION ALL SELECT thread_id FROM context_peaks)
   UNION ALL
-  SELECT 'recurring', 6, 'calls', count(*) FROM call_facts WHERE outcome <> 'unknown'
+  SELECT 'recurring', 6, 'calls', count(*) FROM call_facts
+  WHERE project IS NOT NULL AND (outcome <> 'unknown' OR subcause = 'no_status')
   UNION ALL
   SELECT category, 7, 'calls', calls
   FROM (SELECT DISTINCT category FROM members) CROSS JOIN report_totals

@@ -1,7 +1,7 @@
 -- purpose: Each project's size and failures. A declined plan or a cancelled call is no failure.
 WITH outcomes AS (
-  SELECT project, count(*) AS calls, count(*) FILTER (WHERE outcome <> 'unknown') AS calls_with_outcome,
-         count(*) FILTER (WHERE outcome IN ('error', 'denied', 'timeout')) AS failed_calls
+  SELECT project, count(*) AS calls, count(*) FILTER (WHERE shows_success) AS calls_with_outcome,
+         count(*) FILTER (WHERE shows_success AND outcome IN ('error', 'denied', 'timeout')) AS failed_calls
   FROM call_facts GROUP BY project
 ), sizes AS (
   SELECT project, count(*) AS sessions FROM sessions GROUP BY project

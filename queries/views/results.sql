@@ -1,6 +1,6 @@
 -- purpose: Each call's result once, from whichever file holds it.
 WITH ranked AS (
-  SELECT r.call_id, r.ended_at, r.is_error, r.exit_code, r.output_head, r.output_tail,
+  SELECT r.call_id, r.ended_at, r.duration_ms, r.is_error, r.exit_code, r.output_head, r.output_tail,
          r.output_bytes, r.output_hash, r.details,
          row_number() OVER (PARTITION BY r.call_id ORDER BY k.preference, r.source_line) AS copy
   FROM copies k

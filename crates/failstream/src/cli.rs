@@ -114,6 +114,14 @@ pub struct IngestArgs {
     /// Skip sessions whose project matches
     #[arg(long = "exclude-project", value_name = "GLOB")]
     pub exclude_projects: Vec<String>,
+    /// Read every file as this format, and not as the one that its content shows
+    #[arg(long, value_name = "NAME", value_parser = clap::builder::PossibleValuesParser::new(
+        failstream_ingest::FORMATS.iter().map(|format| format.name)
+    ))]
+    pub input_format: Option<String>,
+    /// How these benchmark runs turned out: a table or JSON with resolved, reward or exit_status
+    #[arg(long, value_name = "FILE")]
+    pub labels: Option<PathBuf>,
 }
 
 #[derive(Debug, Args)]

@@ -9,11 +9,27 @@ use std::{fmt, process};
 
 use walkdir::WalkDir;
 
-use crate::{Error, Exclusions, readers};
+use crate::{Error, Exclusions, beside, readers, trial};
 
 /// Inside a folder, only these are opened. A file that the user names may be called anything.
-const LOG_EXTENSIONS: [&str; 5] = ["jsonl", "ndjson", "json", "log", "txt"];
+const LOG_EXTENSIONS: [&str; 7] = ["jsonl", "ndjson", "json", "log", "txt", "csv", "tsv"];
 const COMPRESSED_EXTENSIONS: [&str; 2] = ["gz", "zst"];
+/// JSON files that agents keep logins and keys in, in the same folders as their logs.
+const LOGIN_NAMES: [&str; 7] = ["auth", "credentials", "creds", "secrets", "tokens", "accounts", "settings"];
+
+/// What the agents' usual folders depend on.
+pub struct Folders<'a> {
+    pub home: Option<PathBuf>,
+    /// Gives an environment variable that is set and not empty.
+    pub variable: &'a dyn Fn(&str) -> Option<PathBuf>,
+}
+
+impl Folders<'_> {
+    /// The folder that a variable names, or else `usual` in the home folder.
+    pub(crate) fn get(&self, variable: &str, usual: &str) -> Option<PathBuf> {
+        (self.variable)(variable).or_else(|| Some(self.home.as_ref()?.join(usual)))
+    }
+}
 
 #[derive(Debug)]
 pub enum Source {
@@ -69,7 +85,9 @@ pub fn discover(paths: &[PathBuf], exclusions: &Exclusions) -> Result<Discovery,
 fn walk(folder: &Path, files: &mut BTreeMap<PathBuf, Metadata>, found: &mut Discovery) {
     let entries = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
     let wanted = |entry: &walkdir::DirEntry| {
-        entry.depth() == 0 || !(entry.file_name() == ".git" || readers::is_companion(entry.path()))
+        let path = entry.path();
+        let is_closed = path.ends_with(".git") || holds_logins(path) || readers::is_companion(path);
+        entry.depth() == 0 || !(is_closed || trial::is_companion(path))
     };
     for entry in entries.filter_entry(wanted) {
         match entry {
@@ -89,12 +107,17 @@ fn walk(folder: &Path, files: &mut BTreeMap<PathBuf, Metadata>, found: &mut Disc
     }
 }
 
+fn holds_logins(path: &Path) -> bool {
+    let last_word = beside::name(path).strip_suffix(".json").and_then(|stem| stem.rsplit(['-', '_', '.']).next());
+    last_word.is_some_and(|word| LOGIN_NAMES.contains(&word))
+}
+
 /// Hidden files are left closed: beside logs, they hold logins.
 fn has_log_name(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     let extension = name.rsplit('.').next().unwrap_or_default();
     let is_compressed_log = COMPRESSED_EXTENSIONS.contains(&extension) && !name.contains(".tar.");
-    !name.starts_with('.') && (LOG_EXTENSIONS.contains(&extension) || is_compressed_log)
+    !name.starts_with('.') && (LOG_EXTENSIONS.contains(&extension) || is_compressed_log || readers::is_log_name(&name))
 }
 
 impl Source {
@@ -122,11 +145,12 @@ impl Source {
     /// Changes whenever the content may have. Taken before the read, so growth during it shows.
     pub(crate) fn fingerprint(&self) -> String {
         let nanos = |time: SystemTime| time.duration_since(SystemTime::UNIX_EPOCH).map_or(0, |age| age.as_nanos());
-        let Self::File { metadata, .. } = self else {
+        let Self::File { path, metadata } = self else {
             return format!("{self} {} {}", process::id(), nanos(SystemTime::now()));
         };
-        let modified = metadata.modified().map_or(0, nanos);
-        format!("{self} {} {modified} {:?}", metadata.len(), status_change(metadata))
+        let state = |file: &Metadata| (file.len(), file.modified().map_or(0, nanos), status_change(file));
+        let others: Vec<_> = readers::dependencies(path).filter_map(|other| other.metadata().ok()).collect();
+        format!("{self} {:?}", [metadata].into_iter().chain(&others).map(state).collect::<Vec<_>>())
     }
 }
 

@@ -24,6 +24,8 @@ pub enum DamageKind {
     PartlySkipped,
     Skipped,
     TooLong,
+    /// What is wrong with a row of a plain log.
+    Row(&'static str),
 }
 
 impl fmt::Display for DamageKind {
@@ -32,6 +34,7 @@ impl fmt::Display for DamageKind {
             Self::Joined => out.write_str("records joined on one line; all were read"),
             Self::PartlySkipped => out.write_str("skipped damaged text; the whole records beside it were read"),
             Self::Skipped => out.write_str("skipped: not a whole JSON record"),
+            Self::Row(fault) => out.write_str(fault),
             Self::TooLong => write!(out, "skipped: longer than {} MB", MAX_LINE_BYTES >> 20),
         }
     }
@@ -86,6 +89,21 @@ pub fn records<'a, R: Deserialize<'a>>(
 
 fn is_separator(text: &str) -> bool {
     text.chars().all(|c| c.is_whitespace() || matches!(c, '[' | ',' | ']' | '\u{feff}'))
+}
+
+/// Makes JSON of what JavaScript and Python write in its name.
+pub fn mend(text: &str) -> Cow<'_, str> {
+    static SUSPECT: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?-u)[:,\[\s]-?(?:NaN|Infinity)\s*(?:[,\]}]|$)").expect("a valid pattern"));
+    // Strings are matched only to be passed over.
+    static TOKEN: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#""(?:[^"\\]|\\.)*"|(NaN|-?Infinity)"#).expect("a valid pattern"));
+    let text = mend_surrogates(text);
+    if !SUSPECT.is_match(&text) {
+        return text;
+    }
+    let as_null = |found: &Captures| found.get(1).map_or(&found[0], |_| "null").to_owned();
+    Cow::Owned(TOKEN.replace_all(&text, as_null).into_owned())
 }
 
 /// Replaces half an escaped surrogate pair, which JavaScript writes and serde_json rejects.

@@ -4,16 +4,25 @@
 //!
 //! Internal to failstream: the public interface is the command line and its SQL views.
 
+mod beside;
 mod discover;
+mod document;
 mod exclude;
+mod fields;
+mod input;
 mod jsonl;
+mod labels;
 mod lenient;
 mod lines;
 mod readers;
+mod record;
 mod recorder;
 mod redact;
 mod repository;
+mod sheet;
 mod text;
+mod time;
+mod trial;
 
 use std::collections::HashSet;
 use std::io;
@@ -23,12 +32,17 @@ use failstream_model::{Details, Erased, Reading, Rows, digest};
 use rayon::prelude::*;
 use rayon::{ThreadBuilder, ThreadPool, ThreadPoolBuilder};
 
-pub use discover::{Discovery, Source, discover};
+pub use discover::{Discovery, Folders, Source, discover};
 pub use exclude::Exclusions;
+use input::Input;
 pub use jsonl::{Damage, DamageKind};
+pub use labels::Labels;
+use labels::NearbyLabels;
 use lines::Lines;
+pub use readers::{FORMATS, Format, usual_paths};
 use recorder::Recorder;
 pub use redact::Redactor;
+use trial::Trial;
 
 /// Raise it when a reader or the redactor changes what it stores: files are then read again, and
 /// the new rows supersede the old.
@@ -40,6 +54,11 @@ pub enum Error {
     Path { path: PathBuf, source: io::Error },
     #[error("the redaction pattern `{pattern}` is not usable: {reason}")]
     Pattern { pattern: String, reason: String },
+    #[error("cannot take labels from {path}: {reason}")]
+    Labels { path: PathBuf, reason: String },
+    /// Ends the reading of one file, and of no other.
+    #[error("{0}")]
+    Refused(String),
     #[error("an exclusion is not a valid glob")]
     Glob(#[from] globset::Error),
     #[error("cannot start the reading threads")]
@@ -58,6 +77,10 @@ pub struct Ingest {
     pub redactor: Redactor,
     pub exclusions: Exclusions,
     pub tags: Details,
+    /// Read every file as this, whatever it looks like.
+    pub format: Option<&'static Format>,
+    /// With these, files are read even if they are unchanged.
+    pub labels: Option<Labels>,
     pub erased: Erased,
     /// The complete readings that the store already holds.
     pub known_readings: HashSet<i64>,
@@ -70,12 +93,21 @@ pub enum Outcome {
     Unchanged,
     Empty,
     NotALog,
+    /// It holds the labels of the runs near it.
+    Labels,
+    /// It may well be a log, and this is why it was not read.
+    Refused(String),
     Unreadable(io::Error),
 }
 
 #[derive(Debug, Default)]
 pub struct Tally {
+    pub format: &'static str,
+    /// It gave a row, or is a part of a log that is not expected to.
+    pub is_fruitful: bool,
     pub calls: u64,
+    /// The threads that `--labels` had a label for.
+    pub labelled: u64,
     pub unknown_records: u64,
     pub damaged_lines: u64,
     /// The first of the damaged lines.
@@ -87,14 +119,18 @@ pub struct Tally {
 impl Ingest {
     /// Reads on all cores, and gives one outcome per source, in order. Only the sink can fail it.
     pub fn run(&self, sources: &[Source], sink: Sink, on_done: impl Fn(&Source) + Sync) -> Result<Vec<Outcome>, Error> {
-        let settings =
-            format!("{INGEST_VERSION} {:?} {:?}", self.redactor.user_patterns(), self.exclusions.project_patterns());
+        let patterns = (self.redactor.user_patterns(), self.exclusions.project_patterns());
+        let settings = (INGEST_VERSION, patterns, self.format.map(|format| format.name));
+        let nearby_labels = NearbyLabels::default();
         let read = |source: &Source| {
-            let reading_id = digest(&format!("{settings} {}", source.fingerprint()));
-            let outcome = if self.known_readings.contains(&reading_id) {
+            let trial = source.path().and_then(Trial::of);
+            let nearby = source.path().and_then(|path| nearby_labels.of(path));
+            let labels = [nearby.as_deref(), self.labels.as_ref()].map(|labels| labels.map(|labels| labels.digest));
+            let reading_id = digest(&format!("{settings:?} {trial:?} {labels:?} {}", source.fingerprint()));
+            let outcome = if self.labels.is_none() && self.known_readings.contains(&reading_id) {
                 Ok(Outcome::Unchanged)
             } else {
-                self.read(source, reading_id, sink)
+                self.read(source, Recorder::new(self, reading_id, sink), trial.as_ref(), nearby.as_deref())
             };
             on_done(source);
             outcome
@@ -104,23 +140,37 @@ impl Ingest {
         ThreadPoolBuilder::new().build_scoped(ThreadBuilder::run, read_all)?
     }
 
-    fn read(&self, source: &Source, reading_id: i64, sink: Sink) -> Result<Outcome, Error> {
+    fn read(
+        &self,
+        source: &Source,
+        mut recorder: Recorder,
+        trial: Option<&Trial>,
+        nearby: Option<&Labels>,
+    ) -> Result<Outcome, Error> {
         let mut lines = match source.open().and_then(Lines::new) {
             Ok(lines) => lines,
             Err(error) => return Ok(Outcome::Unreadable(error)),
         };
-        let Some(format) = readers::detect(&mut lines) else {
-            let is_empty = lines.is_empty();
-            return Ok(match lines.into_failure() {
-                Some(error) => Outcome::Unreadable(error),
-                None if is_empty => Outcome::Empty,
-                None => Outcome::NotALog,
-            });
+        let is_empty = lines.opening(1).is_empty();
+        let fault = document::regroup(&mut lines);
+        let Some(format) = self.format.filter(|_| !is_empty).or_else(|| readers::detect(&mut lines)) else {
+            return Ok(not_read(source, lines, is_empty, fault));
         };
-        let mut recorder = Recorder::new(self, reading_id, sink);
-        (format.read)(source.path(), &mut lines, &mut recorder)?;
-        let line_count = lines.count();
-        recorder.tally.cut_short = lines.into_failure();
+        let mut input = Input { path: source.path(), lines };
+        match (format.read)(&mut input, &mut recorder) {
+            Err(Error::Refused(reason)) => return Ok(Outcome::Refused(reason)),
+            read => read?,
+        }
+        let mut labelled = 0;
+        for thread in recorder.threads() {
+            trial.inspect(|trial| trial.put_on(thread));
+            nearby.and_then(|labels| labels.of(thread)).inspect(|label| label.put_on(thread));
+            let given = self.labels.as_ref().and_then(|labels| labels.of(thread));
+            labelled += u64::from(given.inspect(|label| label.put_on(thread)).is_some());
+        }
+        let line_count = input.lines.count();
+        recorder.tally =
+            Tally { format: format.name, labelled, cut_short: input.lines.into_failure(), ..recorder.tally };
         // Damage in the data will still be there next time; a failure of the system may not.
         let system_failure = recorder.tally.cut_short.as_ref().and_then(io::Error::raw_os_error);
         let reading = Reading {
@@ -134,5 +184,19 @@ impl Ingest {
             ..Reading::default()
         };
         recorder.finish(reading).map(Outcome::Read)
+    }
+}
+
+/// Why a source has no format. `fault` is what is wrong with it as a JSON document.
+fn not_read(source: &Source, mut lines: Lines, is_empty: bool, fault: Option<serde_json::Error>) -> Outcome {
+    let is_one_long_line = lines.opening(1).first().is_some_and(|line| line.text.is_none());
+    match (lines.into_failure(), fault) {
+        (Some(error), _) => Outcome::Unreadable(error),
+        _ if is_empty => Outcome::Empty,
+        _ if is_one_long_line => Outcome::Refused(format!("its first line is over {} MB", lines::MAX_LINE_BYTES >> 20)),
+        (_, Some(fault)) if fault.is_eof() => Outcome::Refused("its JSON is cut short".to_owned()),
+        (_, Some(_)) => Outcome::Refused("it is not valid JSON".to_owned()),
+        _ if source.path().is_some_and(NearbyLabels::is_one) => Outcome::Labels,
+        _ => Outcome::NotALog,
     }
 }

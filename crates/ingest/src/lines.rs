@@ -7,6 +7,8 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 /// Real lines reach 15 MB.
 pub const MAX_LINE_BYTES: usize = 64 << 20;
+/// For a JSON document or a table, which is held in memory whole.
+pub const MAX_JOINED_BYTES: usize = 512 << 20;
 /// How far into a file a first record is looked for.
 const MAX_PEEKED_LINES: usize = 1000;
 const MAX_PEEKED_BYTES: usize = 32 << 20;
@@ -56,25 +58,55 @@ impl Lines {
     /// The first answer that `probe` gives on the opening lines, which remain to be read.
     pub fn peek<T>(&mut self, probe: impl Fn(&str) -> Option<T>) -> Option<T> {
         let mut bytes = 0;
-        while self.peeked.len() < MAX_PEEKED_LINES && bytes < MAX_PEEKED_BYTES {
-            let line = self.read()?;
-            bytes += line.text.as_ref().map_or(0, String::len);
-            let answer = line.text.as_deref().and_then(&probe);
-            self.peeked.push_back(line);
-            if answer.is_some() {
+        for index in 0..MAX_PEEKED_LINES {
+            let text = self.opening(index + 1).get(index)?.text.as_deref();
+            bytes += text.map_or(0, str::len);
+            let answer = text.and_then(&probe);
+            if answer.is_some() || bytes >= MAX_PEEKED_BYTES {
                 return answer;
             }
         }
         None
     }
 
-    pub fn next_line(&mut self) -> Option<Line> {
-        self.peeked.pop_front().or_else(|| self.read())
+    /// Up to `count` of the next lines, which remain to be read.
+    pub fn opening(&mut self, count: usize) -> &[Line] {
+        while self.peeked.len() < count
+            && let Some(line) = self.read()
+        {
+            self.peeked.push_back(line);
+        }
+        let lines = self.peeked.make_contiguous();
+        &lines[..count.min(lines.len())]
     }
 
-    /// Whether peeking found nothing but blank lines.
-    pub fn is_empty(&self) -> bool {
-        self.peeked.is_empty()
+    /// Takes all but the first `kept` lines of the [`opening`](Self::opening), as one text with the
+    /// number of its first line. Past a limit it gives nothing, and sets the failure.
+    pub fn join_from(&mut self, kept: usize) -> Option<(i64, String)> {
+        let mut taken = self.peeked.split_off(kept);
+        let (mut joined, mut first, mut last) = (String::new(), None, None);
+        while let Some(line) = taken.pop_front().or_else(|| self.read()) {
+            let Some(text) = line.text.filter(|text| joined.len() + text.len() <= MAX_JOINED_BYTES) else {
+                let (whole, line) = (MAX_JOINED_BYTES >> 20, MAX_LINE_BYTES >> 20);
+                let limits = format!("a JSON document or table may have {whole} MB, and {line} MB on one line");
+                self.failure = Some(io::Error::other(limits));
+                return None;
+            };
+            first.get_or_insert(line.number);
+            let line_ends = last.replace(line.number).map_or(0, |last| line.number - last);
+            joined.extend((0..line_ends).map(|_| '\n'));
+            joined.push_str(&text);
+        }
+        Some((first?, joined))
+    }
+
+    /// After [`join_from`](Self::join_from), makes these the next lines.
+    pub fn put_back(&mut self, lines: impl Iterator<Item = Line>) {
+        self.peeked.extend(lines);
+    }
+
+    pub fn next_line(&mut self) -> Option<Line> {
+        self.peeked.pop_front().or_else(|| self.read())
     }
 
     pub fn count(&self) -> i64 {

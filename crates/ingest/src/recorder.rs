@@ -35,6 +35,8 @@ pub struct Recorder<'a> {
     rows: Rows,
     threads: BTreeMap<(String, Option<String>), Thread>,
     excluded_sessions: HashSet<String>,
+    /// That of the latest call.
+    ordinal: i64,
     pub tally: Tally,
 }
 
@@ -47,8 +49,14 @@ impl<'a> Recorder<'a> {
             rows: Rows::default(),
             threads: BTreeMap::new(),
             excluded_sessions: HashSet::new(),
+            ordinal: 0,
             tally: Tally::default(),
         }
+    }
+
+    /// For a thread that is spread over numbered files: places this one's rows after the earlier ones'.
+    pub fn follow(&mut self, file_number: u32) {
+        self.ordinal = i64::from(file_number) << 24;
     }
 
     /// The thread of a record, for the reader to fill in. The first working folder given stays.
@@ -109,10 +117,11 @@ impl<'a> Recorder<'a> {
         if let Some(first) = self.rows.requests.pop_if(is_continued) {
             (request.source_line, request.started_at) = (first.source_line, first.started_at);
         }
+        self.tally.is_fruitful = true;
         self.rows.requests.push(request);
     }
 
-    /// `input` is the call's whole input, less what the reader knows to be noise.
+    /// `input` is the call's whole input, less what the reader knows to be noise; null if the log lacks it.
     pub fn call(&mut self, origin: &Origin, mut call: Call, mut input: Value) {
         let redactor = &self.ingest.redactor;
         let texts = [&mut call.command, &mut call.subject, &mut call.cwd].into_iter().flatten();
@@ -122,49 +131,57 @@ impl<'a> Recorder<'a> {
         if let (Some(_), Some(fields)) = (&call.command, input.as_object_mut()) {
             fields.remove("command");
         }
+        let is_known = !input.is_null() || call.command.is_some();
         redactor.redact_json(&mut input);
         input.sort_all_objects();
-        let input = input.to_string();
+        let input = if input.is_null() { "{}".to_owned() } else { input.to_string() };
         let command = call.command.as_deref().unwrap_or_default();
         let (head, tail) = text::ends(&input);
         self.tally.calls += 1;
+        self.tally.is_fruitful = true;
+        self.ordinal += 1;
         self.rows.calls.push(Call {
             reading_id: self.reading_id,
             source_line: origin.line,
-            ordinal: self.tally.calls.cast_signed(),
+            ordinal: self.ordinal,
             session_id: origin.session_id.clone(),
             delegate_id: origin.delegate_id.clone(),
             started_at: origin.time,
             shell_commands: call.command.as_deref().and_then(split_command),
-            input_head: Some(head),
+            input_head: is_known.then_some(head),
             input_tail: tail,
-            input_bytes: Some((input.len() + command.len()) as i64),
-            input_hash: Some(digest(&format!("{}\0{command}\0{input}", call.tool))),
+            input_bytes: is_known.then_some((input.len() + command.len()) as i64),
+            input_hash: is_known.then(|| digest(&format!("{}\0{command}\0{input}", call.tool))),
+            details: self.cleaned(call.details),
             ..call
         });
     }
 
     /// `attachments` are the parts of the output that are no text, such as images: only hashed.
-    pub fn result(&mut self, origin: &Origin, result: CallResult, output: &str, attachments: &[&str]) {
-        let redacted = self.ingest.redactor.redact(output);
+    pub fn result(&mut self, origin: &Origin, result: CallResult, output: Option<&str>, attachments: &[&str]) {
+        let redacted = self.ingest.redactor.redact(output.unwrap_or_default());
         let (head, tail) = text::ends(&redacted);
+        let hash = attachments.iter().fold(text::output_hash(&redacted), |hash, part| hash ^ digest(part));
+        self.tally.is_fruitful = true;
         self.rows.results.push(CallResult {
             reading_id: self.reading_id,
             source_line: origin.line,
             session_id: origin.session_id.clone(),
             delegate_id: origin.delegate_id.clone(),
             ended_at: origin.time,
-            output_head: Some(head),
+            output_head: output.and(Some(head)),
             output_tail: tail,
-            output_bytes: Some(redacted.len() as i64),
+            output_bytes: output.and(Some(redacted.len() as i64)),
             details: self.cleaned(result.details),
-            output_hash: Some(attachments.iter().fold(text::output_hash(&redacted), |hash, part| hash ^ digest(part))),
+            output_hash: output.and(Some(hash)),
             ..result
         });
     }
 
     pub fn event(&mut self, origin: &Origin, event: Event) {
+        self.tally.is_fruitful = true;
         self.rows.events.push(Event {
+            ordinal: self.ordinal,
             reading_id: self.reading_id,
             source_line: origin.line,
             session_id: origin.session_id.clone(),
@@ -191,6 +208,10 @@ impl<'a> Recorder<'a> {
         self.flush()
     }
 
+    pub fn threads(&mut self) -> impl Iterator<Item = &mut Thread> {
+        self.threads.values_mut()
+    }
+
     pub fn finish(mut self, mut reading: Reading) -> Result<Tally, Error> {
         let mut threads: Vec<Thread> = std::mem::take(&mut self.threads).into_values().collect();
         self.drop_unwanted(&mut threads);
@@ -200,8 +221,10 @@ impl<'a> Recorder<'a> {
         let redact = |text: &mut String| self.ingest.redactor.redact_in_place(text);
         reading.source_path.iter_mut().for_each(redact);
         for thread in &mut threads {
-            let Thread { cwd, git_root, git_remote, git_branch, delegate_type, .. } = thread;
-            [cwd, git_root, git_remote, git_branch, delegate_type].into_iter().flatten().for_each(redact);
+            let Thread { cwd, git_root, git_remote, git_branch, delegate_type, exit_status, details, .. } = thread;
+            [cwd, git_root, git_remote, git_branch, delegate_type, exit_status].into_iter().flatten().for_each(redact);
+            exit_status.iter_mut().for_each(|status| text::truncate(status, DETAIL_BYTES));
+            *details = self.cleaned(std::mem::take(details));
         }
         self.rows.threads = threads;
         self.rows.readings.push(Reading {

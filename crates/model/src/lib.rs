@@ -7,7 +7,9 @@ mod rows;
 mod table;
 
 pub use erasure::{Erased, Erasure};
-pub use rows::{Call, CallResult, Details, Event, Micros, Reading, Request, ShellCommand, Thread, action, event};
+pub use rows::{
+    Call, CallResult, Details, Event, Micros, Reading, Request, ShellCommand, Thread, action, event, log_rank,
+};
 pub use table::{Fact, Row, Rows};
 
 /// Stands where a secret was.

@@ -41,6 +41,10 @@ pub struct Thread {
     pub forked_from: Option<String>,
     /// True when the log only relays records that the agent keeps more fully elsewhere.
     pub is_relayed: bool,
+    /// Shared by the logs of one run that name their sessions differently.
+    pub run_id: Option<String>,
+    /// One of [`log_rank`]. Of the logs of one run, only those of the lowest rank count.
+    pub log_rank: i32,
     pub started_at: Option<Micros>,
     pub ended_at: Option<Micros>,
     pub cwd: Option<String>,
@@ -48,6 +52,11 @@ pub struct Thread {
     pub git_remote: Option<String>,
     pub git_branch: Option<String>,
     pub client_version: Option<String>,
+    /// A benchmark's task, and how the run did at it.
+    pub task_id: Option<String>,
+    pub resolved: Option<bool>,
+    pub reward: Option<f64>,
+    pub exit_status: Option<String>,
     pub details: Details,
 }
 
@@ -75,7 +84,7 @@ pub struct Request {
 pub struct Call {
     pub reading_id: i64,
     pub source_line: i64,
-    /// Counts the calls of a reading, to order those that share a line.
+    /// Counts the calls of a reading, to order those that share a time or have none.
     pub ordinal: i64,
     pub session_id: String,
     pub delegate_id: Option<String>,
@@ -101,6 +110,7 @@ pub struct Call {
     pub cwd: Option<String>,
     pub permission_mode: Option<String>,
     pub client_version: Option<String>,
+    pub details: Details,
 }
 
 /// One simple command of a shell line.
@@ -122,6 +132,8 @@ pub struct CallResult {
     pub delegate_id: Option<String>,
     pub call_id: String,
     pub ended_at: Option<Micros>,
+    /// Only where the log states it.
+    pub duration_ms: Option<i64>,
     pub is_error: Option<bool>,
     pub exit_code: Option<i32>,
     pub output_head: Option<String>,
@@ -139,11 +151,25 @@ pub struct Event {
     pub session_id: String,
     pub delegate_id: Option<String>,
     pub event_id: String,
+    /// That of the call before it.
+    pub ordinal: i64,
     pub happened_at: Option<Micros>,
     /// One of [`event`].
     pub kind: String,
     pub call_id: Option<String>,
     pub details: Details,
+}
+
+/// How far a log stands from the agent's own record of the run.
+pub mod log_rank {
+    pub const NATIVE: i32 = 0;
+    /// Made from the agent's record by another program.
+    pub const CONVERTED: i32 = 10;
+    /// Written beside the record, with some calls or facts missing.
+    pub const PARTIAL: i32 = 20;
+    /// Messages alone.
+    pub const CHAT: i32 = 30;
+    pub const TELEMETRY: i32 = 40;
 }
 
 /// What a tool is for, so that classifiers need not know any agent's tool names.
@@ -177,6 +203,8 @@ pub mod event {
     pub const PRUNING: &str = "pruning";
     pub const API_RETRY: &str = "api_retry";
     pub const API_ERROR: &str = "api_error";
+    /// A decision on whether a call may run, from a log other than the transcript.
+    pub const APPROVAL: &str = "approval";
     pub const HOOK_BLOCK: &str = "hook_block";
     pub const BACKGROUND_END: &str = "background_end";
     pub const CONTEXT_WINDOW: &str = "context_window";

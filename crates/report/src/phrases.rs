@@ -43,7 +43,7 @@ pub(crate) fn nothing_to_propose(report: &Report) -> String {
 
 pub(crate) fn affected(category: &Category) -> String {
     match category.observable {
-        0 => format!("no {} to test", category.unit),
+        0 => "not observable".to_owned(),
         observable => rate_of(category.affected, observable, &format!(" {}", category.unit)),
     }
 }

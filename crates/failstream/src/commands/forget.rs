@@ -18,6 +18,13 @@ const OWNED_ROWS: &str = "
       UNION ALL SELECT session_id, event_id FROM events)
     WHERE array_has(string_to_array($1, chr(10)), session_id)";
 
+/// A lesser log of a forgotten run would otherwise come to count in its place.
+const SAME_RUNS: &str = "
+    SELECT DISTINCT other.session_id AS text
+    FROM stored_threads own
+    JOIN stored_threads other ON coalesce(other.run_id, other.session_id) = coalesce(own.run_id, own.session_id)
+    WHERE other.log_rank > own.log_rank AND array_has(string_to_array($1, chr(10)), own.session_id)";
+
 #[derive(Serialize)]
 struct Forgotten {
     sessions: u64,
@@ -37,8 +44,9 @@ pub fn run(app: &App, args: &ForgetArgs) -> Result<()> {
     let erasures = match args.before {
         Some(time) => vec![Erasure::before(time)],
         None => {
-            let rows = analysis.texts(OWNED_ROWS, &[&sessions.join("\n")])?;
-            sessions.iter().map(|id| Erasure::session(id)).chain(rows.iter().map(|id| Erasure::row(id))).collect()
+            let listed = sessions.join("\n");
+            let (rows, others) = (analysis.texts(OWNED_ROWS, &[&listed])?, analysis.texts(SAME_RUNS, &[&listed])?);
+            sessions.iter().chain(&others).map(|id| Erasure::session(id)).chain(rows.iter().map(|id| Erasure::row(id))).collect()
         }
     };
     analysis.store.lock_exclusively()?;

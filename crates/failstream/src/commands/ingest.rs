@@ -1,7 +1,12 @@
 //! `ingest`: adds logs to the store in one commit, and says what it skipped.
 
+use std::env;
+use std::path::PathBuf;
+
 use anyhow::{Result, bail, ensure};
-use failstream_ingest::{Discovery, Exclusions, Ingest, Outcome, Redactor, Source, Tally, discover};
+use failstream_ingest::{
+    Discovery, Exclusions, FORMATS, Folders, Ingest, Labels, Outcome, Redactor, Source, Tally, discover, usual_paths,
+};
 use failstream_model::{Erasure, Reading};
 use failstream_report::text::counted;
 use failstream_store::Store;
@@ -10,7 +15,6 @@ use serde::Serialize;
 
 use crate::app::App;
 use crate::cli::IngestArgs;
-use crate::folders;
 use crate::terminal::{note, warn};
 
 /// Of files that are no logs, this many are named; a folder may hold thousands.
@@ -42,16 +46,8 @@ pub fn ingest(app: &App, args: &IngestArgs) -> Result<Ingested> {
         &[&config.exclude_projects[..], &args.exclude_projects].concat(),
     )?;
     let redactor = Redactor::new(&config.redact)?;
-    let mut paths = args.paths.clone();
-    if paths.is_empty() {
-        let usual = folders::claude_logs()?;
-        ensure!(
-            usual.exists(),
-            "there are no logs in {}; name a file or folder, or set CLAUDE_CONFIG_DIR",
-            usual.display()
-        );
-        paths.push(usual);
-    }
+    let labels = args.labels.as_deref().map(Labels::read).transpose()?;
+    let paths = if args.paths.is_empty() { usual_logs()? } else { args.paths.clone() };
     let discovery = discover(&paths, &exclusions)?;
 
     let store = Store::open_or_create(&app.store_dir()?)?;
@@ -61,6 +57,8 @@ pub fn ingest(app: &App, args: &IngestArgs) -> Result<Ingested> {
         redactor,
         exclusions,
         tags: args.tags.iter().cloned().collect(),
+        format: FORMATS.iter().find(|format| Some(format.name) == args.input_format.as_deref()),
+        labels,
         erased: snapshot.rows::<Erasure>()?.into_iter().collect(),
         known_readings: readings.iter().filter(|it| it.is_complete).map(|it| it.reading_id).collect(),
     };
@@ -71,21 +69,41 @@ pub fn ingest(app: &App, args: &IngestArgs) -> Result<Ingested> {
         ingest.run(&discovery.sources, &|rows| Ok(transaction.append(&rows)?), |source| progress.inc(source.bytes()));
     progress.finish_and_clear();
 
-    let ingested = Ingested::count(&discovery, &outcomes?);
+    let outcomes = outcomes?;
+    let ingested = Ingested::count(&discovery, &outcomes);
     if ingested.files_read + ingested.files_unchanged == 0 {
-        let paths: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
         let reason = match ingested.files_excluded {
-            0 => "failstream reads Claude Code transcripts and stream-json logs, with one JSON record on each line"
-                .to_owned(),
+            0 => "`failstream ingest --help` lists the formats, and --input-format forces one".to_owned(),
             excluded => format!("exclusions matched {}", counted(excluded, "path")),
         };
-        bail!("found no agent log in {}; {reason}", paths.join(", "));
+        bail!("found no agent log in {}; {reason}", listed(&paths));
     }
     transaction.commit()?;
     if !args.tags.is_empty() && ingested.files_unchanged > 0 {
         warn(format!("{} already in the store did not get the tags", counted(ingested.files_unchanged, "file")));
     }
+    let is_labelled = |outcome: &Outcome| matches!(outcome, Outcome::Read(tally) if tally.labelled > 0);
+    if let Some(labels) = args.labels.as_ref().filter(|_| !outcomes.iter().any(is_labelled)) {
+        warn(format!("no id in {} is that of a session or task in these logs", labels.display()));
+    }
     Ok(ingested)
+}
+
+/// The agents' usual folders and files that are there.
+fn usual_logs() -> Result<Vec<PathBuf>> {
+    let variable = |name: &str| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+    let usual = usual_paths(&Folders { home: etcetera::home_dir().ok(), variable: &variable });
+    let (found, missing): (Vec<_>, Vec<_>) = usual.into_iter().partition(|path| path.exists());
+    ensure!(
+        !found.is_empty(),
+        "there are no logs in the agents' usual folders ({}); name a file or folder, or set CLAUDE_CONFIG_DIR or CODEX_HOME",
+        listed(&missing)
+    );
+    Ok(found)
+}
+
+fn listed(paths: &[PathBuf]) -> String {
+    paths.iter().map(|path| path.display().to_string()).collect::<Vec<_>>().join(", ")
 }
 
 impl Ingested {
@@ -93,14 +111,16 @@ impl Ingested {
         let mut ingested = Self { files_excluded: discovery.excluded as u64, ..Self::default() };
         let mut skipped = Vec::new();
         let mut unreadable: Vec<_> =
-            discovery.unreadable.iter().map(|(path, error)| (path.display().to_string(), error)).collect();
+            discovery.unreadable.iter().map(|(path, error)| (path.display().to_string(), error.to_string())).collect();
         for (source, outcome) in discovery.sources.iter().zip(outcomes) {
             match outcome {
                 Outcome::Read(tally) => ingested.add(source, tally),
                 Outcome::Unchanged => ingested.files_unchanged += 1,
                 Outcome::Empty => skipped.push(format!("{source}: it is empty")),
                 Outcome::NotALog => skipped.push(format!("{source}: it is no agent log")),
-                Outcome::Unreadable(error) => unreadable.push((source.to_string(), error)),
+                Outcome::Labels => {}
+                Outcome::Refused(reason) => unreadable.push((source.to_string(), reason.clone())),
+                Outcome::Unreadable(error) => unreadable.push((source.to_string(), error.to_string())),
             }
         }
         let has_unknown = |outcome: &Outcome| matches!(outcome, Outcome::Read(tally) if tally.unknown_records > 0);
@@ -132,6 +152,9 @@ impl Ingested {
         let unnamed = tally.damaged_lines.saturating_sub(tally.damage.len() as u64);
         if unnamed > 0 {
             warn(format!("{source}: {}", counted(unnamed, "more damaged line")));
+        }
+        if !tally.is_fruitful {
+            warn(format!("{source} was read as {}, but held no call, request or event", tally.format));
         }
         if let Some(error) = &tally.cut_short {
             warn(format!("{source} could not be read to its end: {error}"));

@@ -1,28 +1,111 @@
-//! One reader per log format.
+//! One reader per log format. `docs/formats.md` says how to add one.
 
+mod atif;
+mod chat;
 mod claude_code;
+mod codex;
+mod gemini;
+mod mini_swe_agent;
+mod opencode;
+mod openhands;
+mod otel;
+mod plain;
+mod session;
+mod swe_agent;
+mod tools;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use crate::Error;
+use self::tools::Dialect;
+use crate::input::Input;
 use crate::lines::Lines;
+use crate::record::Record;
 use crate::recorder::Recorder;
+use crate::{Error, Folders, jsonl};
 
+#[derive(Debug)]
 pub struct Format {
     pub name: &'static str,
-    /// Whether a line near the start of a file holds one of the format's records.
-    recognizes: fn(&str) -> bool,
-    /// Whether a file or folder is one that the agent keeps beside its logs.
+    /// Whether a record near the start of a file is one of the format's.
+    recognizes: fn(&Record) -> bool,
+    pub read: fn(&mut Input, &mut Recorder) -> Result<(), Error>,
+    /// Whether a file or folder is one that the agent keeps beside its logs, and that stays closed.
     is_companion: fn(&Path) -> bool,
-    pub read: fn(Option<&Path>, &mut Lines, &mut Recorder) -> Result<(), Error>,
+    /// Whether a file is worth opening, whatever its extension.
+    is_log_name: fn(&str) -> bool,
+    /// Other files whose change is a change of this log.
+    depends_on: fn(&Path) -> Vec<PathBuf>,
+    /// Where the agent keeps its logs.
+    usual_paths: fn(&Folders) -> Vec<PathBuf>,
+    /// For other formats that relay this agent's calls.
+    dialect: Option<&'static Dialect>,
 }
 
-const FORMATS: &[Format] = &[claude_code::FORMAT];
+impl Format {
+    const fn new(
+        name: &'static str,
+        recognizes: fn(&Record) -> bool,
+        read: fn(&mut Input, &mut Recorder) -> Result<(), Error>,
+    ) -> Self {
+        Self {
+            name,
+            recognizes,
+            read,
+            is_companion: |_| false,
+            is_log_name: |_| false,
+            depends_on: |_| Vec::new(),
+            usual_paths: |_| Vec::new(),
+            dialect: None,
+        }
+    }
+}
+
+/// The first that recognizes a record wins. Chat is last, since other formats embed its messages.
+pub const FORMATS: &[Format] = &[
+    claude_code::FORMAT,
+    claude_code::hooks::FORMAT,
+    codex::FORMAT,
+    codex::stream::FORMAT,
+    gemini::FORMAT,
+    opencode::FORMAT,
+    opencode::database::FORMAT,
+    atif::FORMAT,
+    mini_swe_agent::FORMAT,
+    swe_agent::FORMAT,
+    openhands::FORMAT,
+    openhands::completions::FORMAT,
+    otel::FORMAT,
+    plain::JSON_FORMAT,
+    plain::CSV_FORMAT,
+    chat::FORMAT,
+];
 
 pub fn detect(lines: &mut Lines) -> Option<&'static Format> {
-    lines.peek(|line| FORMATS.iter().find(|format| (format.recognizes)(line)))
+    lines.peek(|line| {
+        let line = jsonl::mend(line);
+        let record = Record::new(0, &line);
+        FORMATS.iter().find(|format| (format.recognizes)(&record))
+    })
 }
 
 pub fn is_companion(path: &Path) -> bool {
     FORMATS.iter().any(|format| (format.is_companion)(path))
+}
+
+pub fn is_log_name(name: &str) -> bool {
+    FORMATS.iter().any(|format| (format.is_log_name)(name))
+}
+
+pub fn dependencies(log: &Path) -> impl Iterator<Item = PathBuf> {
+    FORMATS.iter().flat_map(|format| (format.depends_on)(log))
+}
+
+/// Where the agents keep their logs, whether or not these are there.
+pub fn usual_paths(folders: &Folders) -> Vec<PathBuf> {
+    FORMATS.iter().flat_map(|format| (format.usual_paths)(folders)).collect()
+}
+
+/// By any name that the agent goes by.
+fn dialect(agent: &str) -> Option<&'static Dialect> {
+    FORMATS.iter().filter_map(|format| format.dialect).find(|dialect| dialect.names.contains(&agent))
 }

@@ -4,36 +4,41 @@
 //! forked session keeps them in its copies. Rows take their ids from these.
 
 mod events;
+pub mod hooks;
 mod layout;
 mod record;
 mod tools;
 
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
 
 use failstream_model::{Call, Details, Event, Request, digest};
 
 use self::layout::Layout;
 use self::record::{Message, Record};
 use super::Format;
+use super::tools::Tool;
 use crate::Error;
+use crate::input::Input;
 use crate::jsonl::{self, DamageKind};
 use crate::lenient::Lenient;
-use crate::lines::Lines;
 use crate::recorder::{Origin, Recorder};
 
 const AGENT: &str = "claude-code";
 
-pub const FORMAT: Format = Format { name: AGENT, recognizes, is_companion: layout::is_companion, read };
+pub const FORMAT: Format = Format {
+    is_companion: layout::is_companion,
+    usual_paths: |folders| folders.get("CLAUDE_CONFIG_DIR", ".claude").iter().map(|dir| dir.join("projects")).collect(),
+    dialect: Some(&tools::DIALECT),
+    ..Format::new(AGENT, |line| recognizes(line.text), read)
+};
 
 fn recognizes(line: &str) -> bool {
-    let line = jsonl::mend_surrogates(line);
-    jsonl::records(&line, Record::is_claude_code).0.iter().any(Record::is_claude_code)
+    jsonl::records(line, Record::is_claude_code).0.iter().any(Record::is_claude_code)
 }
 
-fn read(path: Option<&Path>, lines: &mut Lines, out: &mut Recorder) -> Result<(), Error> {
-    let mut reader = Reader { layout: path.map(Layout::of).unwrap_or_default(), ..Reader::default() };
-    while let Some(line) = lines.next_line() {
+fn read(input: &mut Input, out: &mut Recorder) -> Result<(), Error> {
+    let mut reader = Reader { layout: input.path.map(Layout::of).unwrap_or_default(), ..Reader::default() };
+    while let Some(line) = input.lines.next_line() {
         let Some(text) = &line.text else {
             out.damage(line.number, DamageKind::TooLong);
             continue;
@@ -92,6 +97,8 @@ impl Reader {
             ("progress", None) => return drop(self.delegate_of(record)),
             _ => {
                 out.tally.unknown_records += u64::from(!record.is_metadata());
+                // The client leaves files that hold only titles or snapshots.
+                out.tally.is_fruitful |= record.is_metadata();
                 return;
             }
         };
@@ -206,8 +213,10 @@ impl Reader {
                 out.tally.unknown_records += 1;
                 continue;
             };
-            let (call, input) = tools::call(block, native_id);
+            let Tool { call, input } = tools::call(block);
             let call = Call {
+                call_id: shared_id(native_id),
+                native_id: Some(native_id.to_owned()),
                 request_id: Some(request_id.clone()),
                 cwd: self.cwd.clone(),
                 permission_mode: self.permission_mode.clone(),
@@ -227,7 +236,7 @@ impl Reader {
             if self.running.remove(native_id) {
                 result.details.insert("showed_progress".to_owned(), "true".to_owned());
             }
-            out.result(origin, result, &text, &attachments);
+            out.result(origin, result, Some(&text), &attachments);
         }
     }
 }

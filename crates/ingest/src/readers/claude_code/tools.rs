@@ -6,8 +6,15 @@ use failstream_model::{Call, CallResult, Details, action};
 use serde_json::Value;
 
 use super::record::{Block, Record};
-use super::{details, shared_id};
+use super::{AGENT, details, shared_id};
 use crate::lenient::Lenient;
+use crate::readers::tools::{Answer, Dialect, Tool};
+
+pub const DIALECT: Dialect = Dialect {
+    names: &[AGENT, "claude"],
+    tool,
+    answer: |_, text| Answer { exit_code: exit_code(&text), ..Answer::of(text) },
+};
 
 fn action_of(tool: &str) -> &'static str {
     match tool {
@@ -26,13 +33,14 @@ fn action_of(tool: &str) -> &'static str {
     }
 }
 
-/// The call's own columns, and its input less the noise.
-pub fn call(block: &Block, native_id: &str) -> (Call, Value) {
-    let tool = block.name.text().unwrap_or_default();
-    let action = action_of(tool);
+pub fn call(block: &Block) -> Tool {
     let raw = block.input.map_or("{}", |input| input.get());
     // Nesting past serde_json's limit is kept as text.
-    let mut input: Value = serde_json::from_str(raw).unwrap_or_else(|_| raw.into());
+    tool(block.name.text().unwrap_or_default(), serde_json::from_str(raw).unwrap_or_else(|_| raw.into()))
+}
+
+fn tool(tool: &str, input: Value) -> Tool {
+    let action = action_of(tool);
     let text = |key: &str| input[key].as_str().map(str::to_owned);
     let is_shell = action == action::SHELL;
     let subject_keys: &[&str] = match action {
@@ -45,8 +53,6 @@ pub fn call(block: &Block, native_id: &str) -> (Call, Value) {
     let has_paths = matches!(action, action::READ | action::EDIT | action::SEARCH);
     let path_keys = ["file_path", "notebook_path", "path"].into_iter().filter(|_| has_paths);
     let call = Call {
-        call_id: shared_id(native_id),
-        native_id: Some(native_id.to_owned()),
         tool: tool.to_owned(),
         action: action.to_owned(),
         command: text("command").filter(|_| is_shell),
@@ -57,10 +63,11 @@ pub fn call(block: &Block, native_id: &str) -> (Call, Value) {
         in_background: Some(input["run_in_background"] == true || input["run_in_background"] == "true"),
         ..Call::default()
     };
-    if let (true, Some(fields)) = (is_shell, input.as_object_mut()) {
-        fields.remove("description");
-    }
-    (call, input)
+    Tool { call, input }.without(if is_shell { &["description"] } else { &[] })
+}
+
+fn exit_code(output: &str) -> Option<i32> {
+    output.strip_prefix("Exit code ")?.split_whitespace().next()?.parse().ok()
 }
 
 /// A result's text, and its parts that are no text.
@@ -77,7 +84,6 @@ pub fn output<'a>(block: &'a Block) -> (Cow<'a, str>, Vec<&'a str>) {
 /// `is_alone` says that the record holds no other result, so that its fields describe this one.
 pub fn result(record: &Record, block: &Block, native_id: &str, text: &str, is_alone: bool) -> CallResult {
     let is_error = block.is_error.is_true();
-    let exit_code = text.strip_prefix("Exit code ").filter(|_| is_error);
     let mut fields = if is_alone { record_fields(record) } else { Details::new() };
     let mut metas = record.result_meta.list().iter().filter_map(Lenient::object);
     let meta = metas.find(|meta| meta.id.text() == Some(native_id));
@@ -101,7 +107,7 @@ pub fn result(record: &Record, block: &Block, native_id: &str, text: &str, is_al
     CallResult {
         call_id: shared_id(native_id),
         is_error: Some(is_error),
-        exit_code: exit_code.and_then(|rest| rest.split_whitespace().next()?.parse().ok()),
+        exit_code: exit_code(text).filter(|_| is_error),
         details: fields,
         ..CallResult::default()
     }
