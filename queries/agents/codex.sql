@@ -2,7 +2,8 @@
 --   is the client's, and its refusals come wrapped in other errors and escaped.
 WITH answered AS (
   SELECT call_id, tool, action, is_error, exit_code, text, details,
-         sandbox IN ('read-only', 'workspace-write') AND NOT coalesce(is_escalated, false) AS is_sandboxed,
+         (sandbox IN ('read-only', 'workspace-write') OR details['sandbox_outcome'] = 'denied')
+           AND NOT coalesce(is_escalated, false) AS is_sandboxed,
          -- What follows the command that the message quotes.
          CASE WHEN exit_code IS NULL AND details['outlived_wait'] IS NULL AND coalesce(details['script'], 'failed') = 'failed' THEN
            regexp_replace(text, '(?s)^(.*?Script error:\s*)?(\w+ failed( for `.*?`)?: (CreateProcess \{ message: "(Codex\()?)?|exec(ution)? error: )?(Rejected\(\\?")?', '')

@@ -1,8 +1,12 @@
 -- purpose: What OpenCode's results mean. A command that ran is `completed` whatever its exit code.
 WITH answered AS (
   SELECT a.call_id, a.action, a.tool, a.is_error, a.exit_code, a.details, regexp_replace(a.text, '^Error: ', '') AS text,
-         c.request_id, c.ordinal
+         c.request_id, c.ordinal,
+         -- `opencode run` refuses every prompt at once, in a person's words. A person may go on with its session.
+         u.session_id IS NOT NULL AND coalesce(a.duration_ms, 0) < 2000 AS is_unattended
   FROM answers a JOIN chosen_calls c ON c.call_id = a.call_id
+  LEFT JOIN (SELECT DISTINCT session_id FROM stored_threads
+             WHERE delegate_id IS NULL AND details['denies_questions'] = 'true') u ON u.session_id = c.session_id
   WHERE a.agent = 'opencode'
 ), labelled AS (
   SELECT call_id, request_id, ordinal,
@@ -12,7 +16,8 @@ WITH answered AS (
     WHEN action = 'shell' AND regexp_like(text, '<(bash|shell)_metadata>[^<]*User aborted the command') THEN 'interrupted'
     WHEN NOT is_error THEN CASE WHEN tool = 'invalid' THEN 'error/invalid_input' END
     WHEN action = 'ask' AND regexp_like(text, '^The user (dismissed|rejected)') THEN 'declined'
-    WHEN starts_with(text, 'The user rejected permission to use this specific tool call') THEN 'denied/person'
+    WHEN starts_with(text, 'The user rejected permission to use this specific tool call') THEN
+      CASE WHEN is_unattended THEN 'denied/not_granted' ELSE 'denied/person' END
     WHEN starts_with(text, 'The user has specified a rule which prevents you') THEN 'denied/rule'
     -- 2.x gives a rule's block and a person's refusal one type.
     WHEN details['error_type'] = 'permission.rejected' THEN 'denied'
@@ -28,5 +33,5 @@ WITH answered AS (
 )
 SELECT call_id, feedback AS person_said,
        CASE WHEN verdict = 'denied/person' AND place > 1 AND feedback IS NULL THEN 'denied/person/while_waiting' ELSE verdict END AS verdict,
-       CASE WHEN verdict = 'denied/person' AND place = 1 THEN 'refused' END AS prompt
+       CASE WHEN verdict = 'denied/person' AND place = 1 THEN 'refused' WHEN verdict = 'denied/not_granted' THEN 'unanswered' END AS prompt
 FROM ranked

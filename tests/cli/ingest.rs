@@ -16,7 +16,7 @@ fn listing(name: &str) -> Log {
 }
 
 /// Every stored value, as text.
-fn stored_text(scratch: &Scratch) -> String {
+pub fn stored_text(scratch: &Scratch) -> String {
     let readers =
         files(&scratch.path("store/data")).into_iter().map(|path| SerializedFileReader::new(File::open(path).unwrap()));
     readers.flat_map(|reader| reader.unwrap().into_iter()).map(|row| row.unwrap().to_string()).collect()

@@ -1,10 +1,12 @@
 //! Tests of the `failstream` command, run as a user runs it.
 
 mod classifiers;
+mod codex_rules;
 mod commands;
 mod damage;
 mod decisions;
 mod effect;
+mod formats;
 mod history;
 mod ingest;
 mod log;

@@ -34,7 +34,7 @@ const OUTCOMES: [(&str, &str); 23] = [
 
 const RECORDING: &str = "regexp_replace(source_path, '^.*/recordings/claude-code/([^/]+)/.*$', '\\1')";
 
-fn spelled_out(outcomes: &str) -> Vec<&str> {
+pub fn spelled_out(outcomes: &str) -> Vec<&str> {
     let (mut all, mut times) = (Vec::new(), 1);
     for word in outcomes.split(' ') {
         match word.strip_suffix('x').and_then(|count| count.parse().ok()) {

@@ -6,17 +6,13 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use failstream_ratchet::Folders;
 
-fn from_env(name: &str) -> Option<PathBuf> {
+pub fn from_env(name: &str) -> Option<PathBuf> {
     env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
 pub fn claude_config() -> Result<PathBuf> {
     let usual = || Some(etcetera::home_dir().ok()?.join(".claude"));
     from_env("CLAUDE_CONFIG_DIR").or_else(usual).context("there is no home folder; set CLAUDE_CONFIG_DIR")
-}
-
-pub fn claude_logs() -> Result<PathBuf> {
-    Ok(claude_config()?.join("projects"))
 }
 
 /// The folders that hold the agents' configuration.

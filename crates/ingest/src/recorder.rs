@@ -192,6 +192,11 @@ impl<'a> Recorder<'a> {
         });
     }
 
+    /// Counts a record as unknown, unless its kind is one of the words in `known`.
+    pub fn pass_over(&mut self, kind: &str, known: &str) {
+        self.tally.unknown_records += u64::from(!known.split(' ').any(|known| known == kind));
+    }
+
     pub fn damage(&mut self, line: i64, kind: DamageKind) {
         self.tally.damaged_lines += 1;
         if self.tally.damage.len() < DAMAGE_LISTED {

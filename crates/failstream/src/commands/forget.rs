@@ -46,7 +46,12 @@ pub fn run(app: &App, args: &ForgetArgs) -> Result<()> {
         None => {
             let listed = sessions.join("\n");
             let (rows, others) = (analysis.texts(OWNED_ROWS, &[&listed])?, analysis.texts(SAME_RUNS, &[&listed])?);
-            sessions.iter().chain(&others).map(|id| Erasure::session(id)).chain(rows.iter().map(|id| Erasure::row(id))).collect()
+            sessions
+                .iter()
+                .chain(&others)
+                .map(|id| Erasure::session(id))
+                .chain(rows.iter().map(|id| Erasure::row(id)))
+                .collect()
         }
     };
     analysis.store.lock_exclusively()?;

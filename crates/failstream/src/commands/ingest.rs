@@ -1,6 +1,5 @@
 //! `ingest`: adds logs to the store in one commit, and says what it skipped.
 
-use std::env;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
@@ -15,6 +14,7 @@ use serde::Serialize;
 
 use crate::app::App;
 use crate::cli::IngestArgs;
+use crate::folders::from_env;
 use crate::terminal::{note, warn};
 
 /// Of files that are no logs, this many are named; a folder may hold thousands.
@@ -91,8 +91,7 @@ pub fn ingest(app: &App, args: &IngestArgs) -> Result<Ingested> {
 
 /// The agents' usual folders and files that are there.
 fn usual_logs() -> Result<Vec<PathBuf>> {
-    let variable = |name: &str| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-    let usual = usual_paths(&Folders { home: etcetera::home_dir().ok(), variable: &variable });
+    let usual = usual_paths(&Folders { home: etcetera::home_dir().ok(), variable: &from_env });
     let (found, missing): (Vec<_>, Vec<_>) = usual.into_iter().partition(|path| path.exists());
     ensure!(
         !found.is_empty(),

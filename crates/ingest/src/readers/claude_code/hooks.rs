@@ -88,9 +88,7 @@ impl Calls {
             "Stop" => (event::TURN_END, Details::new()),
             "StopFailure" => (event::API_ERROR, details([("message", payload.first(&["error_details", "error"]))])),
             "SessionEnd" => (event::RUN_END, details([("reason", &payload["reason"])])),
-            other => {
-                return out.tally.unknown_records += u64::from(!PASSED_OVER.split(' ').any(|known| known == other));
-            }
+            other => return out.pass_over(other, PASSED_OVER),
         };
         session.event(out, self.next_key(&session), kind, fields);
     }

@@ -196,7 +196,7 @@ impl Rollout {
                 self.turn.follows_result = true;
                 calls.output(payload, session, out);
             }
-            _ => out.tally.unknown_records += u64::from(!PASSED_OVER.split(' ').any(|known| known == kind)),
+            _ => out.pass_over(kind, PASSED_OVER),
         }
     }
 

@@ -91,14 +91,19 @@ fn read(input: &mut Input, out: &mut Recorder) -> Result<(), Error> {
     let mut sessions = BTreeMap::new();
     for row in [select(&database, "session", "", &[])?, select(&database, "session_v2", "", &[])?].concat() {
         let time = json!({ "created": row["time_created"] });
-        let info = json!({ "parentID": row["parent_id"], "directory": row["directory"], "version": row["version"], "time": time });
+        let info = json!({
+            "parentID": row["parent_id"], "directory": row["directory"], "version": row["version"], "time": time,
+            "permission": row["permission"].unquoted(),
+        });
         sessions.insert(row["id"].words(), info);
     }
     for id in sessions.keys() {
         let mut session = open_session(id, |id| sessions.get(id).cloned().unwrap_or_default(), out);
         // An upgrade copies a session into the new table, and leaves the old rows as they were.
         let mut messages =
-            select(&database, "session_message", "WHERE session_id = ? ORDER BY seq", &[id]).unwrap_or_default();
+            select(&database, "session_message", "WHERE session_id = ? ORDER BY time_created, id", &[id])?;
+        // Sorted here, so that a table without `seq` is no error.
+        messages.sort_by_key(|row| row["seq"].as_i64());
         let mut parts: BTreeMap<String, Vec<Value>> = BTreeMap::new();
         if !messages.iter().any(|row| row["type"] == "user" || row["type"] == "assistant") {
             messages = select(&database, "message", "WHERE session_id = ? ORDER BY time_created, id", &[id])?;

@@ -30,7 +30,7 @@ pub fn read(session: &mut Session, line: i64, info: &Value, parts: &[Value], out
             session.event(out, &key, event::COMPACTION, details([("trigger", &info["reason"])]));
         }
         "compaction" => {}
-        other => pass_over(other, out),
+        other => out.pass_over(other, PASSED_OVER),
     }
     for (index, part) in parts.iter().chain(info["content"].list()).enumerate() {
         session.at(out, line, created);
@@ -47,7 +47,7 @@ pub fn read(session: &mut Session, line: i64, info: &Value, parts: &[Value], out
                 event::API_RETRY,
                 details([("attempt", &part["attempt"])]),
             ),
-            other => pass_over(other, out),
+            other => out.pass_over(other, PASSED_OVER),
         }
     }
     let error = &info["error"];
@@ -57,10 +57,6 @@ pub fn read(session: &mut Session, line: i64, info: &Value, parts: &[Value], out
         let message = &error.get("data").unwrap_or(error)["message"];
         session.event(out, &key, kind, details([("api_error", &name.into()), ("message", message)]));
     }
-}
-
-fn pass_over(kind: &str, out: &mut Recorder) {
-    out.tally.unknown_records += u64::from(!PASSED_OVER.split(' ').any(|known| known == kind));
 }
 
 fn request(info: &Value) -> Request {

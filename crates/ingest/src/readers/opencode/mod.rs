@@ -4,6 +4,7 @@
 
 pub mod database;
 mod message;
+pub mod stream;
 
 use std::path::{Path, PathBuf};
 
@@ -13,13 +14,15 @@ use serde_json::Value;
 use super::Format;
 use super::session::Session;
 use super::tools::{COMMON, Dialect};
-use crate::fields::Fields;
+use crate::fields::{Fields, details};
 use crate::input::Input;
 use crate::record::Record;
 use crate::recorder::Recorder;
 use crate::{Error, Folders, beside};
 
 const AGENT: &str = "opencode";
+/// The detail of a session that may not ask the person questions, as `opencode run` starts it.
+const NO_QUESTIONS: &str = "denies_questions";
 /// Bounds the walk up from a delegate, since parents in a damaged store may form a ring.
 const MAX_DEPTH: usize = 16;
 
@@ -77,7 +80,9 @@ fn open_session(id: &str, find: impl Fn(&str) -> Value, out: &mut Recorder) -> S
     let mut session = Session::new(AGENT, id, log_rank::NATIVE).within(parents.take(MAX_DEPTH).last());
     session.cwd = info["directory"].scalar();
     session.version = info["version"].scalar();
-    session.at(out, 1, info["time"]["created"].time());
+    let rule = info["permission"].list().iter().find(|rule| rule["permission"] == "question");
+    session.at(out, 1, info["time"]["created"].time()).details =
+        details([(NO_QUESTIONS, &rule.map(|rule| rule["action"] == "deny").into())]);
     session
 }
 

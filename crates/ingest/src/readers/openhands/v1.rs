@@ -10,13 +10,8 @@ use crate::readers::tools::Answer;
 use crate::record::Record;
 use crate::recorder::Recorder;
 
-const PASSED_OVER: [&str; 5] = [
-    "SystemPromptEvent",
-    "ConversationStateUpdateEvent",
-    "CondensationRequest",
-    "CondensationSummaryEvent",
-    "TokenEvent",
-];
+const PASSED_OVER: &str =
+    "SystemPromptEvent ConversationStateUpdateEvent CondensationRequest CondensationSummaryEvent TokenEvent";
 
 pub fn is_event(record: &Record) -> bool {
     let is_kind = |kind: String| {
@@ -44,7 +39,7 @@ pub fn read(session: &mut Session, key: &str, event: &Value, out: &mut Recorder)
         _ if event["key"] == "execution_status" && event["value"] == "stuck" => {
             (event::RUN_END, detail("reason", "stuck"))
         }
-        other => return out.tally.unknown_records += u64::from(!PASSED_OVER.contains(&other)),
+        other => return out.pass_over(other, PASSED_OVER),
     };
     session.event(out, key, kind, fields);
 }

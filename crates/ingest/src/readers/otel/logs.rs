@@ -86,17 +86,20 @@ impl<'a> Logged<'a> {
     }
 }
 
-/// A call's two events. Either may be missing, or in another file.
+/// A call's events. Any may be missing, or in another file.
 #[derive(Default)]
 struct Pair<'a> {
     decision: Option<&'a Logged<'a>>,
     result: Option<&'a Logged<'a>>,
+    sandbox_outcome: Option<&'a Logged<'a>>,
 }
 
 pub fn read(signals: &[Signal], out: &mut Recorder) -> Result<(), Error> {
     let mut keys = HashSet::new();
     let mut events: Vec<_> = signals.iter().filter_map(Logged::of).collect();
-    out.tally.unknown_records += (signals.len() - events.len()) as u64;
+    // These repeat a request that the agent's own event gives.
+    let repeats = signals.iter().filter(|signal| signal.attributes["event.name"].words().starts_with("gen_ai."));
+    out.tally.unknown_records += (signals.len() - events.len()).saturating_sub(repeats.count()) as u64;
     events.retain(|logged| keys.insert(logged.key()));
     let pairs = pair(&events);
     for (place, logged) in events.iter().enumerate() {
@@ -128,7 +131,7 @@ fn pair<'a>(events: &'a [Logged<'a>]) -> BTreeMap<usize, Pair<'a>> {
     for (place, logged) in events.iter().enumerate() {
         let is_decision = match logged.name.as_str() {
             "tool_decision" => true,
-            "tool_result" | "tool_call" => false,
+            "tool_result" | "tool_call" | "sandbox_outcome" => false,
             _ => continue,
         };
         let name = (&logged.session_id, logged.native_id().ok_or_else(|| logged.get(&["tool_name"]).words()));
@@ -138,7 +141,11 @@ fn pair<'a>(events: &'a [Logged<'a>]) -> BTreeMap<usize, Pair<'a>> {
             (Err(_), false) => places.remove(&name).unwrap_or(place),
         };
         let pair = pairs.entry(first).or_default();
-        *(if is_decision { &mut pair.decision } else { &mut pair.result }) = Some(logged);
+        *match logged.name.as_str() {
+            "tool_decision" => &mut pair.decision,
+            "sandbox_outcome" => &mut pair.sandbox_outcome,
+            _ => &mut pair.result,
+        } = Some(logged);
     }
     pairs
 }
@@ -177,6 +184,10 @@ fn call(first: &Logged, pair: &Pair, out: &mut Recorder) {
         .or(is_error.filter(|&failed| failed).map(|_| String::new()));
     let mut answer = text.map(|text| (first.dialect().answer)(&action, text)).unwrap_or_default();
     answer.details.extend(decision.into_iter().chain(details([("error_type", result.get(&["error_type"]))])));
+    answer
+        .details
+        .extend(pair.sandbox_outcome.iter().flat_map(|it| details([("sandbox_outcome", it.get(&["outcome"]))])));
+    answer.exit_code = answer.exit_code.or(result.get(&["metadata"]).unquoted()["exitCode"].exit_code());
     session.untimed_result(out, key, Answer { is_error, duration_ms: result.get(&["duration_ms"]).count(), ..answer });
 }
 

@@ -69,7 +69,8 @@ fn read(input: &mut Input, out: &mut Recorder) -> Result<(), Error> {
             spans.extend(trace.list("spans").iter().map(|span| Signal::new(span, &Map::new())));
         }
         logs.extend(is_sdk_record(record).then(|| Signal::new(record, &Map::new())));
-        out.tally.unknown_records += u64::from(!recognizes(record) && !record.has("scopeMetrics"));
+        out.tally.unknown_records +=
+            u64::from(!recognizes(record) && !record.has("scopeMetrics") && !record.has("_spanContext"));
     })?;
     let sequence = |signal: &Signal| (signal.started_at, signal.attributes["event.sequence"].count());
     spans.sort_by_key(sequence);

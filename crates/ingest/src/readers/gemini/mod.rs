@@ -3,6 +3,8 @@
 //! JSONL writes a message again as its calls finish, and can rewind or replace the history. Calls
 //! that ran are kept whatever became of their message, each with the first result that it had.
 
+pub mod stream;
+
 use std::collections::HashSet;
 use std::path::Path;
 use std::sync::LazyLock;
@@ -90,7 +92,7 @@ impl Chat {
         let (kind, fields) = match message["type"].text().unwrap_or_default() {
             "gemini" | "model" => return self.reply(&key, record, &message, out),
             "user" if message["content"].list().iter().any(|part| !part["functionResponse"].is_null()) => return,
-            "user" if text.starts_with("System: ") || self.session.origin.delegate_id.is_some() => {
+            "user" if is_injected(&text) || self.session.origin.delegate_id.is_some() => {
                 (event::NOTICE, Details::new())
             }
             "user" => (event::PROMPT, Details::new()),
@@ -147,6 +149,10 @@ impl Chat {
     }
 }
 
+fn is_injected(text: &str) -> bool {
+    ["System: ", "<session_context>", "<state_snapshot>"].iter().any(|start| text.starts_with(start))
+}
+
 fn client_note(text: &str) -> Option<(&'static str, Details)> {
     Some(
         if text.starts_with("Context compressed from") || text.contains("conversation approached the input token limit")
@@ -175,12 +181,15 @@ fn project_root(project: &Path) -> Option<String> {
 }
 
 /// The exit code is in the lines that the client adds below a command's output.
-fn answer(action: &str, mut text: String) -> Answer {
+fn answer(action: &str, text: String) -> Answer {
     static FOOTER: LazyLock<Regex> = LazyLock::new(|| {
         let rest = r"(?:\n(?:Signal|Background PIDs|Process Group PGID): .*)*";
-        Regex::new(&format!(r"(?:\nError: \(none\))?(?:\nExit Code: (-?[0-9]+|\(none\)))?{rest}\s*(?:</\w+>)?$"))
+        Regex::new(&format!(r"(?:\nError: \(none\))?(?:\nExit Code: (-?[0-9]+|\(none\)))?{rest}\s*$"))
             .expect("a valid pattern")
     });
+    let wrapped =
+        text.strip_prefix("<untrusted_context>\n").and_then(|rest| rest.strip_suffix("\n</untrusted_context>"));
+    let mut text = wrapped.unwrap_or(&text).to_owned();
     let Some(footer) = FOOTER.captures(&text).filter(|_| action == action::SHELL) else { return Answer::of(text) };
     let exit_code = footer.get(1).and_then(|code| code.as_str().parse().ok());
     text.truncate(text.len() - footer[0].len());

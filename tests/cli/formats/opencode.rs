@@ -1,0 +1,106 @@
+use std::fs;
+
+use rusqlite::Connection;
+use serde_json::{Value, json};
+
+use super::{assert_outcomes, count, ingested, messages, pretty, recorded};
+use crate::scratch::{Scratch, files};
+
+const RECORDED: &str = "ok error:exit timeout:killed denied:rule error:missing_path ok error:edit_mismatch error:invalid_input ok denied:not_granted";
+
+/// The recorded session tables, and then `more`.
+pub fn database(scratch: &Scratch, name: &str, more: &str) -> Connection {
+    scratch.write(name, "");
+    let database = Connection::open(scratch.path(name)).unwrap();
+    database
+        .execute_batch(&format!("PRAGMA foreign_keys = OFF; {} {more}", recorded("opencode/sessions.sql")))
+        .unwrap();
+    database
+}
+
+fn part(id: &str, state: Value) -> Value {
+    json!({ "id": id, "type": "tool", "tool": "bash", "callID": id, "state": state })
+}
+
+#[test]
+fn the_recorded_export_stream_and_database_agree() {
+    for name in ["export.json", "run.jsonl"] {
+        let scratch = ingested([(name, recorded(&format!("opencode/{name}")))]);
+        assert_outcomes(&scratch, RECORDED);
+        assert_eq!(scratch.rows("SELECT count(*), sum(input_tokens) FROM requests"), ["10 13350"], "{name}");
+        database(&scratch, "logs/opencode.db", "");
+        assert_eq!(messages(&scratch, &["ingest", "logs"]), "");
+        assert_outcomes(&scratch, &format!("{RECORDED} ok"));
+        assert_eq!(scratch.rows("SELECT project FROM sessions"), ["/home/user/project"]);
+    }
+}
+
+#[test]
+fn a_database_is_left_as_it_was_and_its_logins_stay_out() {
+    let scratch = Scratch::new();
+    let logins = "CREATE TABLE credential (id, data); INSERT INTO credential VALUES ('a', 'plain words'); PRAGMA journal_mode = WAL;";
+    drop(database(&scratch, "logs/opencode.db", logins));
+    let contents = |folder| files(&scratch.path(folder)).iter().map(|file| fs::read(file).unwrap()).collect::<Vec<_>>();
+    let before = contents("logs");
+    scratch.run(&["ingest", "logs"]);
+    assert_eq!(contents("logs"), before);
+    assert!(!crate::ingest::stored_text(&scratch).contains("plain words"));
+
+    let live = Connection::open(scratch.path("logs/opencode.db")).unwrap();
+    live.execute("UPDATE part SET data = json_set(data, '$.state.metadata.exit', 0) WHERE data LIKE '%pytest%'", [])
+        .unwrap();
+    assert_eq!(messages(&scratch, &["ingest", "logs"]), "");
+    assert_eq!(scratch.rows("SELECT outcome FROM calls WHERE command = 'pytest -x'"), ["ok"]);
+}
+
+#[test]
+fn the_tables_of_2x_replace_those_of_1x_and_are_never_added() {
+    let tool = |id: &str, state: Value| json!({ "type": "tool", "id": id, "name": "shell", "state": state });
+    let content = [
+        tool(
+            "a",
+            json!({ "status": "completed", "input": { "command": "a" }, "content": [{ "text": "no" }], "metadata": { "exit": 1 } }),
+        ),
+        tool(
+            "b",
+            json!({ "status": "error", "input": { "command": "b" }, "error": { "type": "permission.rejected", "message": "No" } }),
+        ),
+        tool("c", json!({ "status": "running", "input": { "command": "c" } })),
+    ];
+    let upgrade = format!(
+        "CREATE TABLE session_v2 AS SELECT * FROM session;
+         INSERT INTO session_message SELECT 'msg_a', id, 'assistant', 1, 0, 0, '{}' FROM session WHERE parent_id IS NULL;",
+        json!({ "content": content })
+    );
+    for (rest, delegate) in [("", " ok"), ("DROP TABLE session; DROP TABLE message; DROP TABLE part;", "")] {
+        let scratch = Scratch::new();
+        database(&scratch, "logs/opencode-beta.db", &format!("{upgrade}{rest}"));
+        scratch.run(&["ingest", "logs"]);
+        assert_outcomes(&scratch, &format!("error:exit denied unknown{delegate}"));
+    }
+}
+
+#[test]
+fn the_tree_is_read_and_one_refusal_of_several_calls_is_one_decision() {
+    let refused = |command: &str| {
+        let error = "Error: The user rejected permission to use this specific tool call.";
+        json!({ "status": "error", "input": { "command": command }, "error": error })
+    };
+    let error = json!({ "name": "ContextOverflowError", "data": { "message": "too long" } });
+    let message = json!({ "id": "msg_a", "sessionID": "ses_a", "role": "assistant", "time": { "created": 1772359200000_i64 }, "error": error });
+    let scratch = ingested([
+        ("storage/session/p/ses_a.json", pretty(json!({ "id": "ses_a", "directory": "/p" }))),
+        ("storage/message/ses_a/msg_a.json", pretty(message)),
+        ("storage/part/msg_a/prt_1.json", pretty(part("1", refused("git push")))),
+        ("storage/part/msg_a/prt_2.json", pretty(part("2", refused("ls")))),
+    ]);
+    assert_eq!(
+        scratch.rows("SELECT project, cause, subcause FROM calls ORDER BY position"),
+        ["/p person", "/p person while_waiting"]
+    );
+    assert_eq!(super::classifiers(&scratch), ["context.overflow", "denial.refusal"]);
+
+    scratch.write("logs/storage/part/msg_a/prt_3.json", pretty(part("3", json!({ "status": "pending" }))));
+    scratch.run(&["ingest", "logs"]);
+    assert_eq!(count(&scratch, "calls"), 3);
+}
