@@ -1,7 +1,10 @@
--- purpose: Every stored session, whatever the filters, with its project.
+-- purpose: Every stored session, whatever the filters, with its project. A benchmark runs all its
+--   repositories in one folder, such as `/testbed`, so there the task names the project.
 WITH ranked AS (
   SELECT agent, session_id, cwd, git_root, git_remote, git_branch, client_version,
          max(details['project']) OVER session AS project_name,
+         max(CASE WHEN regexp_like(task_id, '^[\w.-]+__[\w.-]+-\d+$') THEN regexp_replace(task_id, '^(.+?)__(.+)-\d+$', '\1/\2')
+                  WHEN starts_with(run_id, 'harbor:') THEN task_id END) OVER session AS benchmark,
          min(started_at) OVER session AS started_at,
          max(ended_at) OVER session AS ended_at,
          max(forked_from) OVER session AS forked_from,
@@ -15,6 +18,7 @@ WITH ranked AS (
 SELECT session_id, agent, started_at, ended_at, cwd, git_root, git_remote, git_branch,
        client_version, forked_from,
        -- A deleted worktree can no longer name its main checkout, but these folders lie inside it.
-       coalesce(git_root, regexp_replace(cwd, '[/\\]\.(claude[/\\])?worktrees[/\\].*', ''), project_name) AS project
+       coalesce('benchmark:' || benchmark, git_root,
+                regexp_replace(cwd, '[/\\]\.(claude[/\\])?worktrees[/\\].*', ''), project_name) AS project
 FROM ranked
 WHERE choice = 1

@@ -28,6 +28,7 @@ SELECT * EXCLUDE (message, step_start, position, stated_ms),
          command,
          CASE WHEN action = 'search' THEN subject END,
          CASE WHEN starts_with(path, project || '/') THEN
-           regexp_replace(substr(path, length(project) + 2), '^\.claude/worktrees/[^/]+/', '') END,
+           regexp_replace(substr(path, length(project) + 2), '^\.claude/worktrees/[^/]+/', '')
+              WHEN starts_with(project, 'benchmark:') AND starts_with(path, cwd || '/') THEN substr(path, length(cwd) + 2) END,
          path, subject) AS target
 FROM stepped

@@ -34,7 +34,8 @@ WITH later AS (
              CASE WHEN next_family = family AND strpos(replace(next_line, '=', ' ') || ' ', ' ' || culprit || ' ') = 0
                   THEN rtrim(family || ' ' || ltrim(added_flags)) END
            WHEN kind IN ('subcommand', 'script', 'program', 'module') THEN
-             CASE WHEN replacement <> mistake
+             -- Without its module, the interpreter runs the arguments: `python test_a.py` passes and tests nothing.
+             CASE WHEN replacement <> mistake AND NOT (kind = 'module' AND starts_with(mistake, replacement || ' '))
                    AND (rest <> '' OR strpos(replacement, culprit) > 0
                         OR levenshtein(replacement, mistake) <= 2) THEN replacement END
            -- Any command fails at times. Only a variant that passed with no edit between was the cure.

@@ -210,6 +210,14 @@ fn recurring_mistakes() {
 }
 
 #[test]
+fn a_bare_interpreter_is_no_cure_for_a_missing_module() {
+    let scratch = Scratch::with_logs(sessions("s", 3, |log| {
+        log.bash("python3 -m pytest a.py", exit("python3: No module named pytest")).bash("python3 a.py", ok(""))
+    }));
+    assert_eq!(scratch.rows("SELECT sessions, summary LIKE '%then succeeded' FROM findings"), ["3 false"]);
+}
+
+#[test]
 fn a_user_adds_a_classifier_and_is_told_of_mistakes_in_it() {
     let scratch = Scratch::with_logs([Log::new("s").bash("sudo ls", ok("")).bash("ls", ok(""))]);
     let header = "-- id: house.sudo\n-- version: 2\n-- purpose: Uses of sudo.\n-- false alarms: None.\n";

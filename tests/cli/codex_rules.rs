@@ -166,13 +166,18 @@ fn a_refused_command_is_forbidden_and_named_in_the_instructions() {
 }
 
 #[test]
-fn what_the_sandbox_stops_is_shown_both_ways() {
+fn what_the_sandbox_stops_is_shown_both_ways_and_opening_it_helps() {
     let scratch = Scratch::new();
     ingest(&scratch, "headless", "never", |number| vec![plain(&format!("go test ./p{number}"), KEPT_IN)]);
     let (opening, closing) = (&scratch.proposals("open")[0], &scratch.proposals("close")[0]);
     assert_eq!((&opening["rules"], &opening["alternative"]), (&json!([GO_TEST]), &closing["id"]));
     assert_eq!(opening["replay"]["refusals_allowed_by_cause"], json!({ "sandbox": 3 }));
     assert_eq!((&opening["saves"]["prompts"], &closing["rules"]), (&json!(0), &json!([])));
+
+    scratch.run(&["accept", opening["id"].as_str().unwrap(), "--allow-loosening"]);
+    ingest(&scratch, "later", "never", |_| vec![plain("go test ./p", PASSED)]);
+    let effect = &scratch.json(&["effect"])[0];
+    assert_eq!((&effect["verdict"], &effect["before"]["failures"]), (&json!("helped"), &json!(3)));
 }
 
 #[test]

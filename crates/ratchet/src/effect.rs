@@ -14,7 +14,7 @@ use crate::history::{PastCall, Prompt};
 use crate::ledger::{Decided, Standing};
 use crate::patterns::commonest;
 use crate::proposal::{Kind, Origin};
-use crate::rules::Rules;
+use crate::rules::{CODEX, Rules};
 
 /// After this many sessions with no opportunity, an instruction no longer earns its place.
 const IDLE_SESSIONS: usize = 20;
@@ -63,6 +63,9 @@ pub fn effect(standing: &Standing, marked: &[MarkedCall], calls: &[PastCall]) ->
     let decided = &standing.proposal;
     let mut notes = Vec::new();
     let (measure, trials) = match decided.kind {
+        Kind::Open if decided.agent == CODEX => {
+            ("a call needed approval or met the sandbox", prompt_trials(decided, marked, calls, &mut notes))
+        }
         Kind::Open | Kind::Tighten => ("a call needed approval", prompt_trials(decided, marked, calls, &mut notes)),
         _ => marked_trials(decided, marked),
     };
@@ -114,7 +117,7 @@ fn prompt_trials<'a>(
     } else if touched.iter().any(|call| call.prompt.is_none()) {
         notes.push("The client did not log approvals, so only refusals are counted.".to_owned());
     }
-    let asked = |call: &PastCall| call.prompt.is_some_and(|prompt| prompt != Prompt::None);
+    let asked = |call: &PastCall| call.prompt.is_some_and(|prompt| prompt != Prompt::None) || call.met_codex_sandbox();
     let failed: HashMap<_, _> = touched.iter().map(|call| (&call.incident.call.call_id, asked(call))).collect();
     marked.iter().filter_map(|call| Some((call, *failed.get(&call.call_id)?))).collect()
 }

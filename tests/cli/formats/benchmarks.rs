@@ -45,6 +45,14 @@ fn the_closing_step_of_swe_agent_reaches_no_classifier() {
 }
 
 #[test]
+fn repositories_that_share_a_folder_are_projects_of_their_own() {
+    let run = || swe_run(&[("open /repo/a.py", "")], "submitted");
+    let scratch = ingested(["a__b-1.traj", "a__b-2.traj", "c-d__e-f-3.traj"].map(|name| (name, run())));
+    let projects = scratch.rows("SELECT project, target, count(*) FROM calls GROUP BY 1, 2 ORDER BY 1");
+    assert_eq!(projects, ["benchmark:a/b a.py 2", "benchmark:c-d/e-f a.py 1"]);
+}
+
+#[test]
 fn mini_v1_reads_neither_its_prompt_nor_its_patch() {
     let block = |command: &str| format!("```bash\n{command}\n```");
     let messages = json!([

@@ -222,6 +222,18 @@ fn history_that_a_subagent_or_a_fork_replays_counts_once() {
     assert_eq!(scratch.rows("SELECT sum(context_tokens) FROM requests"), ["2400"]);
 }
 
+#[test]
+fn searches_without_ids_are_told_from_their_copies() {
+    let search = || vec![envelope("response_item", json!({ "type": "web_search_call", "status": "completed" }))];
+    let fork = |id: &str, total| {
+        let steps = [search(), tokens(1000, 1000), tokens(total, 700), search()];
+        rollout_with(json!({ "id": id, "forked_from_id": "parent" }), steps).replace("T10:", "T11:")
+    };
+    let parent = rollout("parent", [search(), tokens(1000, 1000)]);
+    let scratch = ingested([("a.jsonl", fork("a", 1700)), ("b.jsonl", fork("b", 1701)), ("p.jsonl", parent)]);
+    assert_eq!(scratch.rows("SELECT session_id FROM calls ORDER BY 1"), ["a", "b", "parent"]);
+}
+
 /// https://github.com/vshulcz/deja-vu/issues/3640
 #[test]
 fn a_rollout_and_its_compressed_form_are_one_session() {

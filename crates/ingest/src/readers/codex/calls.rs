@@ -62,7 +62,8 @@ impl Calls {
         self.sandbox = turn["sandbox_policy"].first(&["type", "mode"]).scalar();
     }
 
-    pub fn call(&mut self, kind: &str, item: &Value, lineage: &str, session: &mut Session, out: &mut Recorder) {
+    /// `place` is the point in the history, which tells calls without a unique id apart, but not from their copies.
+    pub fn call(&mut self, kind: &str, item: &Value, place: &str, session: &mut Session, out: &mut Recorder) {
         if self.is_step_answered {
             self.end_step(session, out);
         }
@@ -70,7 +71,7 @@ impl Calls {
         let input = item.first(&["arguments", "input", "action"]).unquoted();
         let native_id = item.first(&["call_id", "id"]).scalar();
         let key = native_id.clone().filter(|id| is_unique(id)).unwrap_or_else(|| {
-            let key = format!("{lineage}:{:x}", digest(&format!("{native_id:?} {name} {input}")));
+            let key = format!("{place}:{:x}", digest(&format!("{native_id:?} {name} {input}")));
             let repeats = self.repeats.entry(key.clone()).and_modify(|count| *count += 1).or_default();
             format!("{key}:{repeats}")
         });

@@ -179,6 +179,7 @@ impl Rollout {
     }
 
     fn tool_record(&mut self, kind: &str, payload: &Value, out: &mut Recorder) {
+        let place = self.key(&self.totals);
         let (calls, session) = (&mut self.calls, &mut self.session);
         match kind {
             "item_completed" => calls.status(&payload["item"], session, out),
@@ -190,7 +191,7 @@ impl Rollout {
             | "web_search_call"
             | "image_generation_call" => {
                 self.turn.has_work = true;
-                calls.call(kind, payload, &self.lineage, session, out);
+                calls.call(kind, payload, &place, session, out);
             }
             "function_call_output" | "custom_tool_call_output" | "local_shell_call_output" | "tool_search_output" => {
                 self.turn.follows_result = true;
