@@ -59,7 +59,7 @@ WITH blocked_by_hook AS (
       CASE WHEN starts_with(reason_code, 'rule:') THEN 'denied/not_granted/ask_rule' ELSE 'denied/not_granted' END
     -- Early clients refuse this themselves, and ask no one.
     WHEN regexp_like(text, '^cd to ''[^\n]*'' was blocked\. For security') THEN 'denied/guard'
-    WHEN regexp_like(text, '^(Claude requested permissions to |This command requires approval|This Bash command contains multiple operations\. The following parts? requires? approval|[\w ]+ (in|to) ''[^\n]*'' (was blocked\. For security, Claude Code|needs approval\.))') THEN 'denied/not_granted'
+    WHEN regexp_like(text, '^(Claude requested permissions to |This command requires approval|A nested command in this command can''t be checked|This Bash command contains multiple operations\. The following parts? requires? approval|[\w ]+ (in|to) ''[^\n]*'' (was blocked\. For security, Claude Code|needs approval\.))') THEN 'denied/not_granted'
     WHEN regexp_like(text, '^No such tool available: \S+ \S+ is disabled for this session') THEN 'denied/rule/tool_removed'
     -- Telemetry words a deny rule and a prompt that nobody could answer alike.
     WHEN decision = 'reject' AND text = '' THEN 'denied'

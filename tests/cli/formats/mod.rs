@@ -66,8 +66,8 @@ fn a_mixed_tree_is_read_with_no_flags_and_each_run_counts_once() {
     let scratch = Scratch::new();
     let report = scratch.json(&["run", &fixture("recordings")]);
     let per_agent = "SELECT agent, count(DISTINCT session_id), count(*) FROM calls GROUP BY 1 ORDER BY 1";
-    assert_eq!(scratch.rows(per_agent), ["claude-code 23 119", "codex 10 61", "gemini 1 11", "opencode 1 10"]);
-    assert_eq!(report["totals"]["calls"], 201);
+    assert_eq!(scratch.rows(per_agent), ["claude-code 23 116", "codex 10 61", "gemini 1 11", "opencode 1 10"]);
+    assert_eq!(report["totals"]["calls"], 198);
 }
 
 #[test]

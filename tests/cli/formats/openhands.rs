@@ -83,8 +83,8 @@ fn v1_events_are_ordered_by_number_and_paired_by_call() {
         json!({ "kind": "ObservationEvent", "tool_call_id": "a", "action_id": "e99999", "observation": { "content": [], "exit_code": 1 } }),
         action("b"),
         json!({ "kind": "UserRejectObservation", "tool_call_id": "b", "action_id": "e100001", "rejection_source": "hook" }),
-        action("c"),
-        json!({ "kind": "AgentErrorEvent", "tool_call_id": "c", "error": "Bad arguments" }),
+        action("call_0123456789ab"),
+        json!({ "kind": "AgentErrorEvent", "tool_call_id": "call_0123456789ab", "error": "Bad arguments" }),
         json!({ "kind": "Condensation" }),
     ];
     let file = |(number, mut event): (u32, Value)| {

@@ -16,6 +16,9 @@ use crate::recorder::Recorder;
 /// The start of each agent's event names, and the agent.
 const AGENTS: [(&str, &str); 3] = [("claude_code.", "claude-code"), ("codex.", "codex"), ("gemini_cli.", "gemini")];
 
+/// The starts of events that repeat a request of the agent's own, or that belong to no session.
+const PASSED_OVER: [&str; 2] = ["gen_ai.", "codex.guardian_"];
+
 struct Logged<'a> {
     signal: &'a Signal,
     agent: &'static str,
@@ -97,9 +100,11 @@ struct Pair<'a> {
 pub fn read(signals: &[Signal], out: &mut Recorder) -> Result<(), Error> {
     let mut keys = HashSet::new();
     let mut events: Vec<_> = signals.iter().filter_map(Logged::of).collect();
-    // These repeat a request that the agent's own event gives.
-    let repeats = signals.iter().filter(|signal| signal.attributes["event.name"].words().starts_with("gen_ai."));
-    out.tally.unknown_records += (signals.len() - events.len()).saturating_sub(repeats.count()) as u64;
+    let is_unknown = |signal: &&Signal| {
+        let name = signal.attributes["event.name"].words();
+        Logged::of(signal).is_none() && !PASSED_OVER.iter().any(|start| name.starts_with(start))
+    };
+    out.tally.unknown_records += signals.iter().filter(is_unknown).count() as u64;
     events.retain(|logged| keys.insert(logged.key()));
     let pairs = pair(&events);
     for (place, logged) in events.iter().enumerate() {
