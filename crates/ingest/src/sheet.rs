@@ -1,5 +1,8 @@
 //! Tables as people save them: any usual separator, any spelling of the header, titles and empty rows.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use serde_json::{Map, Value};
 
 const SEPARATORS: [u8; 4] = [b',', b';', b'\t', b'|'];
@@ -10,6 +13,8 @@ pub struct Row {
     pub cells: Value,
     /// It has more cells than the header, so they may stand under the wrong names.
     pub is_too_long: bool,
+    /// Semicolons separate its cells, as they do where a point may group thousands.
+    pub may_group_by_points: bool,
 }
 
 /// `Session ID`, `session_id` and `sessionId` are one name.
@@ -48,6 +53,7 @@ pub fn rows(text: &str, first_line: i64, is_wanted: impl Fn(&[String]) -> bool) 
             line: line + position.line().cast_signed() - 1 + skipped as i64,
             cells: cells.into(),
             is_too_long: record.iter().skip(names.len()).any(|cell| !cell.trim().is_empty()),
+            may_group_by_points: separator == b';',
         })
     };
     Some(reader(body, separator).records().flatten().filter_map(row).collect())
@@ -63,4 +69,36 @@ pub fn as_cells(object: Value) -> Value {
 /// A number, with a decimal point or comma.
 pub fn number(cell: &Value) -> Option<f64> {
     cell.as_f64().or_else(|| cell.as_str()?.replace(',', ".").parse().ok()).filter(|number: &f64| number.is_finite())
+}
+
+/// A number whose thousands may be grouped. None too for one, such as `1,500`, that could be either of two.
+pub fn grouped_number(text: &str, may_group_by_points: bool) -> Option<f64> {
+    static GROUPED: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^([1-9][0-9]{0,2}(?:[,.'\s][0-9]{3})+)(?:[.,]([0-9]+))?$").expect("a valid pattern")
+    });
+    let Some(found) = GROUPED.captures(text) else { return number(&text.into()) };
+    let marks: Vec<char> = found[1].chars().filter(|c| !c.is_ascii_digit()).collect();
+    let fraction = found.get(2).map(|digits| digits.as_str());
+    match (&marks[..], fraction) {
+        (['.'], None) if !may_group_by_points => text.parse().ok(),
+        ([',' | '.'], None) => None,
+        // The last of two kinds of mark is the decimal one.
+        ([first, .., last], _) if first != last => number(&text.replace(*first, "").into()),
+        _ => format!("{}.{}", found[1].replace(marks[0], ""), fraction.unwrap_or("0")).parse().ok(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn grouped_thousands_are_read_unless_they_could_be_decimals() {
+        for text in ["1234567.5", "1234567,5", "1,234,567.5", "1.234.567,500", "1 234 567,5", "1'234'567.50"] {
+            assert_eq!(grouped_number(text, false), Some(1_234_567.5), "{text}");
+        }
+        assert_eq!(grouped_number("1\u{a0}500", true), Some(1500.0));
+        assert_eq!(grouped_number("1.500", false), Some(1.5));
+        assert_eq!([grouped_number("1.500", true), grouped_number("1,500", false)], [None; 2]);
+    }
 }

@@ -30,6 +30,7 @@ fn a_table_gives_the_same_calls_however_it_was_saved() {
         .replace('\n', "\r\n"),
         table("3/13/2026 2:30 PM", "3/13/2026 2:31 PM")
             .replace("denied,rule", "Rejected,Rule")
+            .replace("1500", "1 500 ms")
             .replace("\ns,", "\n\ns,"),
         table("13 Mar 2026 15:30 +01:00", "2026/03/13 14:31:00"),
     ] {
@@ -44,9 +45,13 @@ fn what_is_doubtful_in_a_table_is_named() {
     let refusal = scratch.error(&["ingest", "logs"]);
     assert!(refusal.contains("`03/04/2026 10:00` on line 2 is ambiguous"), "{refusal}");
 
-    scratch.write("logs/a.csv", "session_id,tool,outcome\ns,a,ok\ns,b,ok,extra\n,c,ok\ns,d,splendid\n");
+    scratch.write(
+        "logs/a.csv",
+        "session_id,tool,outcome,duration_ms\ns,a,ok,\"1,500\"\ns,b,ok,1,extra\n,c,ok\ns,d,splendid\n",
+    );
     let warnings = messages(&scratch, &["ingest", "logs"]);
     for warning in [
+        "a.csv:2: read without its duration_ms, which is ambiguous",
         "a.csv:3: skipped: it has more cells",
         "a.csv:4: skipped: it has no session_id",
         "a.csv:5: read without its outcome",

@@ -62,6 +62,7 @@ fn read_csv(input: &mut Input, out: &mut Recorder) -> Result<(), Error> {
         if row.is_too_long {
             out.damage(row.line, DamageKind::Row("skipped: it has more cells than the header; is a quote missing?"));
         } else {
+            rows.may_group_by_points = row.may_group_by_points;
             rows.read(row.line, &row.cells, out);
         }
         out.flush_if_full()?;
@@ -98,6 +99,7 @@ fn date_order(table: &[sheet::Row]) -> Result<Option<DateOrder>, Error> {
 #[derive(Default)]
 struct Rows {
     order: Option<DateOrder>,
+    may_group_by_points: bool,
     /// How often each row was seen, since a call may be repeated within one tick of the clock.
     repeats: HashMap<i64, u32>,
 }
@@ -129,8 +131,21 @@ impl Rows {
             tool.call.paths = vec![path];
         }
         session.call(out, &key, native_id, tool);
-        let answer = answer(line, cells, out);
+        let answer = Answer { duration_ms: self.duration(line, cells, out), ..answer(line, cells, out) };
         session.untimed_result(out, key, answer);
+    }
+
+    fn duration(&self, line: i64, cells: &Value, out: &mut Recorder) -> Option<i64> {
+        let text = cells["durationms"].scalar()?;
+        let number = sheet::grouped_number(text.trim_end_matches("ms").trim(), self.may_group_by_points);
+        let duration = Value::from(number).count();
+        if duration.is_none() {
+            out.damage(
+                line,
+                DamageKind::Row("read without its duration_ms, which is ambiguous or no number; write 1500"),
+            );
+        }
+        duration
     }
 
     fn time(&self, line: i64, cells: &Value, out: &mut Recorder) -> Option<Micros> {
@@ -170,7 +185,7 @@ fn answer(line: i64, cells: &Value, out: &mut Recorder) -> Answer {
         output: text.map(|text| text.words().trim().to_owned()).or(has_failed.then(String::new)),
         is_error,
         exit_code,
-        duration_ms: sheet::number(&cells["durationms"]).and_then(|ms| Value::from(ms).count()),
         details: fields,
+        ..Answer::default()
     }
 }
