@@ -6,6 +6,7 @@ mod commands;
 mod damage;
 mod decisions;
 mod effect;
+mod families;
 mod formats;
 mod history;
 mod ingest;

@@ -59,8 +59,9 @@ impl Analysis {
             #[serde(flatten)]
             call: CallLine,
         }
-        let members =
-            format!("SELECT f.finding_id, {CALL_LINE} FROM finding_calls f JOIN calls c USING (call_id) {CALL_ORDER}");
+        let members = format!(
+            "SELECT f.finding_id, {CALL_LINE} FROM finding_calls f JOIN call_facts c USING (call_id) {CALL_ORDER}"
+        );
         let mut calls: HashMap<String, Vec<CallLine>> = HashMap::new();
         for member in self.engine.rows::<Member>(&members, &[])? {
             calls.entry(member.finding_id).or_default().push(member.call);
@@ -77,8 +78,9 @@ impl Analysis {
         let Some(session) = self.engine.rows("SELECT * FROM sessions WHERE session_id = $1", &[id])?.pop() else {
             return Ok(None);
         };
-        let calls =
-            self.engine.rows(&format!("SELECT {CALL_LINE} FROM calls c WHERE session_id = $1 {CALL_ORDER}"), &[id])?;
+        let calls = self
+            .engine
+            .rows(&format!("SELECT {CALL_LINE} FROM call_facts c WHERE session_id = $1 {CALL_ORDER}"), &[id])?;
         let mut findings = self.findings()?;
         findings.retain(|it| it.session_id == id || it.evidence.iter().any(|call| call.session_id == id));
         Ok(Some(Session { calls, findings, ..session }))
@@ -93,7 +95,7 @@ impl Analysis {
             findings: findings.iter().filter(|finding| finding.classifier == query.id).count() as u64,
         });
         let time = |micros: Option<i64>| micros.map(Timestamp::from_microsecond).transpose();
-        let outcomes = "SELECT outcome, cause, count(*) AS calls FROM calls GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2";
+        let outcomes = "SELECT outcome, cause, count(*) AS calls FROM call_facts GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2";
         Ok(Report {
             filters: Filters {
                 since: time(scope.since)?,

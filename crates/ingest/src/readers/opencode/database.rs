@@ -59,7 +59,7 @@ fn select(database: &Connection, table: &str, rest: &str, parameters: &[&str]) -
         return Ok(Vec::new());
     }
     let mut statement = database.prepare(&format!("SELECT * FROM {table} {rest}"))?;
-    let names: Vec<String> = statement.column_names().into_iter().map(str::to_owned).collect();
+    let names: Vec<String> = statement.column_names().map(str::to_owned).collect();
     let rows = statement.query_map(rusqlite::params_from_iter(parameters), |row| {
         let cell = |(index, name): (usize, &String)| {
             let value = match row.get_ref(index)? {
