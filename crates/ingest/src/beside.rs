@@ -9,9 +9,13 @@ use crate::jsonl;
 use crate::lines::Lines;
 
 /// None for anything but a readable, regular file.
-pub fn text(path: &Path) -> Option<String> {
+pub fn lines(path: &Path) -> Option<Lines> {
     let file = File::open(Some(path).filter(|path| path.is_file())?).ok()?;
-    Some(Lines::new(Box::new(file)).ok()?.join_from(0)?.1)
+    Lines::new(Box::new(file)).ok()
+}
+
+pub fn text(path: &Path) -> Option<String> {
+    Some(lines(path)?.join_from(0)?.1)
 }
 
 pub fn json(path: &Path) -> Value {

@@ -16,19 +16,24 @@ pub enum DateOrder {
 
 /// None too for a date, such as 03/04/2026, that could be either of two days.
 pub fn parse(text: &str) -> Option<Micros> {
-    match [DateOrder::DayFirst, DateOrder::MonthFirst].map(|order| parse_as(text, order)) {
+    parse_with(text, |text| match [DateOrder::DayFirst, DateOrder::MonthFirst].map(|order| spelled(text, order)) {
         [Some(one), Some(other)] => (one == other).then_some(one),
         [one, other] => one.or(other),
-    }
+    })
 }
 
 pub fn parse_as(text: &str, order: DateOrder) -> Option<Micros> {
+    parse_with(text, |text| spelled(text, order))
+}
+
+/// Only a date in none of the standard forms depends on an order.
+fn parse_with(text: &str, otherwise: impl Fn(&str) -> Option<Timestamp>) -> Option<Micros> {
     let text = text.trim();
     if let Ok(number) = text.parse::<f64>() {
         return from_epoch(text.parse().ok(), number);
     }
     let time = iso(text).or_else(|| jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(text).ok());
-    time.or_else(|| spelled(text, order)).map(Timestamp::as_microsecond)
+    time.or_else(|| otherwise(text)).map(Timestamp::as_microsecond)
 }
 
 /// From 1973 on, a count's size tells its unit: seconds, milliseconds, microseconds or nanoseconds.

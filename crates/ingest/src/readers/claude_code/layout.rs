@@ -1,11 +1,9 @@
 //! What a file's place in the client's folder says about it.
 
-use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use super::record::Record;
-use crate::jsonl;
-use crate::lines::Lines;
+use crate::{beside, jsonl};
 
 /// Tool output that the client saved may quote a transcript, and must not be read as one.
 pub fn is_companion(path: &Path) -> bool {
@@ -35,10 +33,7 @@ impl Layout {
         let stem = name.split('.').next().unwrap_or_default();
         let delegate_id = stem.strip_prefix("agent-");
         let meta_path = path.with_file_name(format!("{stem}.meta.json"));
-        let meta: serde_json::Value = delegate_id
-            .filter(|_| meta_path.is_file())
-            .and_then(|_| serde_json::from_slice(&fs::read(&meta_path).ok()?).ok())
-            .unwrap_or_default();
+        let meta = delegate_id.map(|_| beside::json(&meta_path)).unwrap_or_default();
         let subagents = path.ancestors().find(|folder| folder.ends_with("subagents"));
         Self {
             path: path.to_owned(),
@@ -59,10 +54,8 @@ impl Layout {
     /// The first working folder in the transcript of the session that started this delegate.
     pub fn parent_cwd(&self, session_id: &str) -> Option<String> {
         let name = Path::new(session_id).file_name()?.to_str()?;
-        let beside = self.session_dir.as_ref().unwrap_or(&self.path);
-        let transcript = Some(beside.with_file_name(format!("{name}.jsonl")));
-        let file = File::open(transcript.filter(|path| path.is_file())?).ok()?;
-        Lines::new(Box::new(file)).ok()?.peek(|line| {
+        let neighbour = self.session_dir.as_ref().unwrap_or(&self.path);
+        beside::lines(&neighbour.with_file_name(format!("{name}.jsonl")))?.peek(|line| {
             let (records, _) = jsonl::records(line, Record::is_claude_code);
             records.iter().find_map(|record| record.cwd.string())
         })

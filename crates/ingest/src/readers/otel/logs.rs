@@ -98,14 +98,15 @@ struct Pair<'a> {
 }
 
 pub fn read(signals: &[Signal], out: &mut Recorder) -> Result<(), Error> {
-    let mut keys = HashSet::new();
-    let mut events: Vec<_> = signals.iter().filter_map(Logged::of).collect();
-    let is_unknown = |signal: &&Signal| {
-        let name = signal.attributes["event.name"].words();
-        Logged::of(signal).is_none() && !PASSED_OVER.iter().any(|start| name.starts_with(start))
-    };
-    out.tally.unknown_records += signals.iter().filter(is_unknown).count() as u64;
-    events.retain(|logged| keys.insert(logged.key()));
+    let (mut events, mut keys) = (Vec::new(), HashSet::new());
+    for signal in signals {
+        if let Some(logged) = Logged::of(signal) {
+            events.extend(keys.insert(logged.key()).then_some(logged));
+        } else {
+            let name = signal.attributes["event.name"].words();
+            out.tally.unknown_records += u64::from(!PASSED_OVER.iter().any(|start| name.starts_with(start)));
+        }
+    }
     let pairs = pair(&events);
     for (place, logged) in events.iter().enumerate() {
         let mut session = logged.session(out);
