@@ -23,7 +23,9 @@ SELECT * EXCLUDE (message, step_start, position, stated_ms),
        CAST(position AS BIGINT) AS position,
        CAST(dense_rank() OVER (PARTITION BY thread_id ORDER BY step_start) AS BIGINT) AS step,
        coalesce(stated_ms, (CAST(ended_at AS BIGINT) - CAST(started_at AS BIGINT)) / 1000) AS duration_ms,
-       btrim(regexp_replace(message, '</?tool_use_error>|\x1b\[[0-9;]*[A-Za-z]', '', 'g')) AS error,
+       -- Errors are compared by their first line, so a bare heading must not be all of it.
+       regexp_replace(btrim(regexp_replace(message, '</?tool_use_error>|\x1b\[[0-9;]*[A-Za-z]', '', 'g')),
+                      '(?i)^(error:)\s*\n', '\1 ') AS error,
        coalesce(
          command,
          CASE WHEN action = 'search' THEN subject END,

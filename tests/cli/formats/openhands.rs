@@ -97,3 +97,19 @@ fn v1_events_are_ordered_by_number_and_paired_by_call() {
     assert_outcomes(&scratch, "error:exit denied:hook error:other");
     assert!(classifiers(&scratch).contains(&"context.compaction".to_owned()));
 }
+
+#[test]
+fn errors_that_share_only_their_heading_are_no_loop() {
+    let edit = |(number, message): (i32, &str)| {
+        let (id, args) = (number * 2, json!({ "path": "/p/a.c", "new_str": number }));
+        [
+            json!({ "id": id, "timestamp": TIME, "source": "agent", "action": "edit", "args": args }),
+            json!({ "id": id + 1, "cause": id, "timestamp": TIME, "source": "agent", "observation": "edit",
+                    "content": format!("ERROR:\n{message}") }),
+        ]
+    };
+    for (messages, expected) in [(["a", "b", "c"], &[][..]), (["a"; 3], &["loop.near_duplicate"])] {
+        let events = (0..).zip(messages).flat_map(edit).collect();
+        assert_eq!(classifiers(&ingested([("run.json", pretty(events))])), expected);
+    }
+}
