@@ -17,6 +17,7 @@ pub use union::{Column, UNIONS, Union};
 #[include = "agents/*.sql"]
 #[include = "classifiers/*.sql"]
 #[include = "proposals/*.sql"]
+#[include = "study/*.sql"]
 #[include = "views/*.sql"]
 struct BuiltIn;
 
@@ -79,6 +80,10 @@ impl Catalog {
             return Err(Error::UnknownThreshold { name: name.to_owned(), known: known.join(", ") });
         };
         threshold.set(value).map_err(|expected| Error::ThresholdValue { name: name.to_owned(), expected, value })
+    }
+
+    pub fn retain_classifiers(&mut self, keep: impl Fn(&Query) -> bool) {
+        self.queries.retain(|_, query| query.role != Role::Classifier || keep(query));
     }
 
     pub fn threshold(&self, name: &str) -> Option<f64> {

@@ -27,6 +27,8 @@ pub struct Query {
     pub is_public: bool,
     /// A view that is expanded where it is used, and not computed once and kept in memory.
     pub is_inline: bool,
+    /// A classifier whose findings rest on the order of the calls, so that shuffling them tests it.
+    pub needs_order: bool,
     text: String,
 }
 
@@ -64,6 +66,12 @@ impl Threshold {
         }
         self.value = value;
         Ok(())
+    }
+
+    /// Two thirds of the value, and one and a half times it.
+    pub fn neighbours(&self) -> [f64; 2] {
+        let [lower, higher] = [self.value * 2.0 / 3.0, self.value * 1.5];
+        if self.is_whole { [lower.floor(), higher.ceil()] } else { [lower, higher].map(|it| (it * 1e4).round() / 1e4) }
     }
 
     pub fn literal(&self) -> String {
@@ -106,6 +114,7 @@ impl Query {
             thresholds: all("threshold").map(threshold).collect::<Result<_, _>>()?,
             is_public: all("view").any(|traits| traits.contains("public")),
             is_inline: all("view").any(|traits| traits.contains("inline")),
+            needs_order: all("order").any(|value| value.eq_ignore_ascii_case("matters")),
             text: text.to_owned(),
         };
         Ok(query)
@@ -123,7 +132,7 @@ impl Query {
     }
 }
 
-const KEYS: [&str; 6] = ["id", "version", "purpose", "threshold", "false alarms", "view"];
+const KEYS: [&str; 7] = ["id", "version", "purpose", "threshold", "false alarms", "view", "order"];
 
 /// The opening comment's entries. An indented line continues the one above.
 fn header(text: &str) -> Vec<(String, String)> {

@@ -8,6 +8,7 @@ WITH marks (call_id, mark) AS (
   UNION SELECT call_id, 'mistake:' || mistake FROM mistakes
   UNION SELECT call_id, 'refused:' || boundary FROM boundaries WHERE boundary IS NOT NULL
   UNION SELECT call_id, 'refused:' || subcause FROM boundaries WHERE cause = 'guard' AND subcause IS NOT NULL
+  UNION SELECT call_id, 'family:' || family FROM failures
   UNION SELECT call_id, 'timeout' FROM call_facts WHERE outcome = 'timeout' AND action = 'shell'
   UNION SELECT call_id, 'large:' || subject FROM large_outputs WHERE subject IS NOT NULL
 )

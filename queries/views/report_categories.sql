@@ -4,25 +4,8 @@ WITH members AS (
   SELECT split_part(f.classifier, '.', 1) AS category, f.finding_id, f.call_id, f.is_waste, f.step_id,
          f.duration_ms, f.tokens, f.cost_steps, f.cost_seconds, f.cost_tokens, f.thread_id
   FROM finding_rows f
-), observable (category, place, unit, observable) AS (
-  SELECT 'denial' AS category, 1 AS place, 'calls' AS unit, count(*) FROM call_facts WHERE shows_denials
-  UNION ALL
-  SELECT 'loop', 2, 'calls', count(*) FROM attempts
-  UNION ALL
-  SELECT 'timeout', 3, 'calls', count(*) FROM call_facts
-  WHERE outcome = 'timeout' OR (shows_timeouts AND outcome IN ('ok', 'error', 'unknown'))
-  UNION ALL
-  SELECT 'decay', 4, 'threads', count(*) FROM decay_tests
-  UNION ALL
-  SELECT 'context', 5, 'threads', count(DISTINCT thread_id)
-  FROM (SELECT thread_id FROM requests WHERE context_tokens IS NOT NULL UNION ALL SELECT thread_id FROM context_peaks)
-  UNION ALL
-  SELECT 'recurring', 6, 'calls', count(*) FROM call_facts
-  WHERE project IS NOT NULL AND (outcome <> 'unknown' OR subcause = 'no_status')
-  UNION ALL
-  SELECT category, 7, 'calls', calls
-  FROM (SELECT DISTINCT category FROM members) CROSS JOIN report_totals
-  WHERE category NOT IN ('denial', 'loop', 'timeout', 'decay', 'context', 'recurring')
+), observable AS (
+  SELECT category, count(*) AS observable FROM observations GROUP BY category
 ), counts AS (
   -- A recurring mistake's finding also lists the calls that corrected it.
   SELECT category, count(DISTINCT finding_id) AS findings, count(DISTINCT thread_id) AS threads,
@@ -37,9 +20,11 @@ WITH members AS (
         FROM members WHERE cost_steps IS NOT NULL GROUP BY category, finding_id)
   GROUP BY category
 )
-SELECT o.category, o.place, coalesce(n.findings, 0) AS findings,
-       coalesce(CASE o.unit WHEN 'calls' THEN n.calls ELSE n.threads END, 0) AS affected, o.observable, o.unit,
+SELECT k.category, k.place, coalesce(n.findings, 0) AS findings,
+       coalesce(CASE k.unit WHEN 'calls' THEN n.calls ELSE n.threads END, 0) AS affected,
+       coalesce(o.observable, 0) AS observable, k.unit,
        c.steps AS cost_steps, c.seconds AS cost_seconds, c.tokens AS cost_tokens
-FROM observable o
-LEFT JOIN counts n ON n.category = o.category
-LEFT JOIN costs c ON c.category = o.category
+FROM categories k
+LEFT JOIN observable o ON o.category = k.category
+LEFT JOIN counts n ON n.category = k.category
+LEFT JOIN costs c ON c.category = k.category

@@ -195,8 +195,7 @@ fn recurring_mistakes() {
             log.bash("find . -name x | sort", error("Exit code 2\nsort: invalid option -- a"))
         }),
     ];
-    let sql =
-        "SELECT project, sessions, summary LIKE '%`gh pr diff --name-only` then succeeded' FROM findings ORDER BY 1";
+    let sql = "SELECT project, sessions, summary LIKE '%`gh pr diff --name-only` then succeeded' FROM findings WHERE category = 'recurring' ORDER BY 1";
     let expected = [
         "/sessions-3 3 true",
         "/sessions-4 4 true",
@@ -226,7 +225,7 @@ fn a_user_adds_a_classifier_and_is_told_of_mistakes_in_it() {
     scratch.write("own.toml", "[classifiers]\nfolder = 'own'\n");
     let report = scratch.json(&["report", "--config", "own.toml"]);
     assert_eq!(
-        (&report["findings"][0]["classifier_version"], &report["categories"][6]["affected"]),
+        (&report["findings"][0]["classifier_version"], &report["categories"][7]["affected"]),
         (&json!(2), &json!(1))
     );
     scratch.write("own/sudo.sql", format!("{header}SELECT call_id FROM calls"));

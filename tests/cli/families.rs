@@ -1,6 +1,6 @@
 //! The families of ordinary errors.
 
-use crate::log::{Log, exit};
+use crate::log::{Log, error, exit, ok, sessions};
 use crate::scratch::Scratch;
 
 #[test]
@@ -30,4 +30,35 @@ fn a_message_names_the_family_before_the_command_does() {
     let log = cases.iter().fold(Log::new("s"), |log, (command, output, _)| log.bash(command, exit(output)));
     let families = Scratch::with_logs([log]).rows("SELECT coalesce(subcause, 'none') FROM calls ORDER BY position");
     assert_eq!(families, cases.map(|(_, _, family)| family));
+}
+
+#[test]
+fn slips_make_findings_and_failing_checks_do_not() {
+    let log = Log::new("s").edit("z", "b", error("File has not been read yet."));
+    let log = log.edit("a", "b", error("String to replace not found in file.")).browse(5);
+    let log =
+        log.edit("c", "d", error("Found 2 matches of the string to replace")).read("e", error("File does not exist."));
+    let log = log.bash("go test", exit("--- FAIL: TestA")).bash("ls e", exit("ls: e: No such file or directory"));
+    assert_eq!(
+        Scratch::with_logs([log]).rows("SELECT classifier, summary FROM findings ORDER BY 1, 2"),
+        [
+            "slip.call 1 call named a path that does not exist: `e`",
+            "slip.edit 1 edit came before the file was read: `z`",
+            "slip.edit \"2 edits did not fit the text of the file  first `a`\""
+        ]
+    );
+}
+
+#[test]
+fn a_family_that_many_sessions_share_is_taught_and_measured() {
+    let scratch = Scratch::new();
+    let project = scratch.project();
+    let slip = |log: Log| log.cwd(&project).edit("a", "b", error("File has not been read yet."));
+    scratch.ingest(sessions("few", 4, slip));
+    assert!(scratch.proposals("teach").is_empty());
+    scratch.ingest(sessions("more", 1, slip));
+    scratch.run(&["accept", &scratch.proposal_id("teach"), "--yes"]);
+    assert!(scratch.read("project/CLAUDE.md").unwrap().contains("An edit of an unread file is rejected"));
+    scratch.ingest(sessions("later", 5, |log| log.at(jiff::Timestamp::now()).cwd(&project).edit("a", "b", ok(""))));
+    assert_eq!(scratch.json(&["effect"])[0]["verdict"], "helped");
 }

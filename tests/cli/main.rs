@@ -1,5 +1,7 @@
 //! Tests of the `failstream` command, run as a user runs it.
 
+#[cfg(unix)]
+mod browser;
 mod classifiers;
 mod codex_rules;
 mod commands;
@@ -12,9 +14,12 @@ mod history;
 mod ingest;
 mod log;
 mod manual;
+#[cfg(unix)]
+mod page;
 mod proposals;
 mod recordings;
 mod rules;
 mod samples;
 mod scratch;
+mod taxonomy;
 mod untrusted;

@@ -73,10 +73,14 @@ fn findings(scratch: &Scratch) -> Vec<String> {
     ))
 }
 
-const FINDINGS: [&str; 7] = [
+const FINDINGS: [&str; 11] = [
     "compact-auto context.compaction 1",
+    "edit-errors slip.call 2",
+    "edit-errors slip.edit 2",
+    "edit-unread slip.edit 1",
     "loop loop.failing 1",
     "loop loop.same_output 1",
+    "loop slip.call 1",
     "timeout timeout.backgrounded 5",
     "timeout-no-background timeout.killed 2",
     "too-long-fatal context.overflow 1",

@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::history::wrong_flag;
 use crate::log::{Log, approved, error, exit, killed, ok, refused, sessions, unasked};
 use crate::manual::assert_current;
-use crate::scratch::{Scratch, column, repository};
+use crate::scratch::{Scratch, column, files, repository};
 
 fn scripted() -> Vec<Log> {
     let start = |log: Log, day, task: &str| log.cwd("/home/user/shop").days_later(day).prompt(task);
@@ -53,8 +53,9 @@ fn the_sample_report_is_current_and_shows_every_category() {
     let out = scratch.path("out");
     let mut run = scratch.command(&["run", "sample-logs", "--out", out.to_str().unwrap()]);
     assert!(run.current_dir(repository()).output().unwrap().status.success());
-    for file in ["report.md", "report.json"] {
-        assert_current(&format!("reports/{file}"), &scratch.read(&format!("out/{file}")).unwrap());
+    for file in files(&out) {
+        let name = file.strip_prefix(&out).unwrap().display();
+        assert_current(&format!("reports/{name}"), &scratch.read(&format!("out/{name}")).unwrap());
     }
     let report: serde_json::Value = serde_json::from_str(&scratch.read("out/report.json").unwrap()).unwrap();
     assert!(!column(&report["categories"], "findings").contains(&"0".to_owned()));

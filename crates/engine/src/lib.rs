@@ -8,11 +8,13 @@ mod stored;
 mod table;
 mod views;
 
+use std::collections::BTreeSet;
 use std::num::NonZero;
+use std::rc::Rc;
 use std::thread;
 
 use datafusion::error::DataFusionError;
-use datafusion::prelude::{SessionConfig, SessionContext};
+use datafusion::prelude::{DataFrame, SessionConfig, SessionContext};
 use datafusion::scalar::ScalarValue;
 use failstream_model::Micros;
 use failstream_queries::Catalog;
@@ -57,7 +59,7 @@ pub struct Scope {
 }
 
 pub struct Engine {
-    runtime: tokio::runtime::Runtime,
+    runtime: Rc<tokio::runtime::Runtime>,
     views: Views,
 }
 
@@ -71,22 +73,42 @@ impl Engine {
         let context = SessionContext::new_with_config(config);
         stored::register(&context, snapshot, scope)?;
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(threads).build()?;
-        Ok(Self { runtime, views: Views::new(context, catalog) })
+        Ok(Self { runtime: Rc::new(runtime), views: Views::new(context, catalog) })
     }
 
     /// Runs one read-only statement. `parameters` are the texts for `$1`, `$2` and so on.
     pub fn table(&self, sql: &str, parameters: &[&str]) -> Result<Table, Error> {
-        self.runtime.block_on(async {
-            let mut frame = self.views.plan(sql).await?;
-            if !parameters.is_empty() {
-                let values: Vec<ScalarValue> = parameters.iter().map(|&text| text.into()).collect();
-                frame = frame.with_param_values(values)?;
-            }
-            Table::collect(frame).await
-        })
+        self.runtime.block_on(async { Table::collect(self.frame(sql, parameters).await?).await })
     }
 
     pub fn rows<T: DeserializeOwned>(&self, sql: &str, parameters: &[&str]) -> Result<Vec<T>, Error> {
         self.table(sql, parameters)?.deserialize()
+    }
+
+    /// The views and classifiers that have been computed from a query so far, and that query.
+    pub fn made_from(&self, id: &str) -> BTreeSet<String> {
+        self.views.made_from(id)
+    }
+
+    /// An engine for a catalog in which the query `id` has other thresholds.
+    pub fn with_changed(&self, catalog: Catalog, id: &str) -> Result<Self, Error> {
+        let views = self.runtime.block_on(self.views.vary(catalog, id, None))?;
+        Ok(Self { runtime: self.runtime.clone(), views })
+    }
+
+    /// An engine in which the view `id` holds the rows that `sql` gives here.
+    pub fn with_replaced(&self, catalog: Catalog, id: &str, sql: &str, parameters: &[&str]) -> Result<Self, Error> {
+        let rows = self.runtime.block_on(self.frame(sql, parameters))?;
+        let views = self.runtime.block_on(self.views.vary(catalog, id, Some(rows)))?;
+        Ok(Self { runtime: self.runtime.clone(), views })
+    }
+
+    async fn frame(&self, sql: &str, parameters: &[&str]) -> Result<DataFrame, Error> {
+        let frame = self.views.plan(sql).await?;
+        if parameters.is_empty() {
+            return Ok(frame);
+        }
+        let values: Vec<ScalarValue> = parameters.iter().map(|&text| text.into()).collect();
+        Ok(frame.with_param_values(values)?)
     }
 }

@@ -1,6 +1,7 @@
 //! Plans a query after the views that it names.
 
 use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use datafusion::arrow::array::RecordBatch;
@@ -18,11 +19,44 @@ pub struct Views {
     catalog: Catalog,
     /// The views whose definition is being planned, to catch one that depends on itself.
     pending: RefCell<Vec<String>>,
+    /// For each table or query, those that were made straight from it.
+    readers: RefCell<BTreeMap<String, BTreeSet<String>>>,
 }
 
 impl Views {
     pub fn new(context: SessionContext, catalog: Catalog) -> Self {
-        Self { context, catalog, pending: RefCell::default() }
+        Self { context, catalog, pending: RefCell::default(), readers: RefCell::default() }
+    }
+
+    /// `name`, and all that has been made from it so far.
+    pub fn made_from(&self, name: &str) -> BTreeSet<String> {
+        let (mut found, mut next) = (BTreeSet::new(), vec![name.to_owned()]);
+        while let Some(name) = next.pop() {
+            if found.insert(name.clone()) {
+                next.extend(self.readers.borrow().get(&name).into_iter().flatten().cloned());
+            }
+        }
+        found
+    }
+
+    /// Views of another catalog that share with these whatever was not made from `changed`.
+    pub async fn vary(&self, catalog: Catalog, changed: &str, rows: Option<DataFrame>) -> Result<Self, Error> {
+        let context = SessionContext::new_with_config(self.context.copied_config());
+        let stale = self.made_from(changed);
+        let shared: Vec<String> = self.readers.borrow().keys().filter(|name| !stale.contains(*name)).cloned().collect();
+        for name in shared.into_iter().map(TableReference::bare) {
+            if self.context.table_exist(name.clone())? {
+                context.register_table(name.clone(), self.context.table_provider(name).await?)?;
+            }
+        }
+        if let Some(rows) = rows {
+            context.register_table(TableReference::bare(changed), rows.cache().await?.into_view())?;
+        }
+        Ok(Self::new(context, catalog))
+    }
+
+    fn note_reader_of(&self, name: &str) {
+        self.readers.borrow_mut().entry(name.to_owned()).or_default().extend(self.pending.borrow().last().cloned());
     }
 
     pub async fn plan(&self, sql: &str) -> Result<DataFrame, Error> {
@@ -42,6 +76,7 @@ impl Views {
     /// Does nothing for an unknown name, which may be a table function's or a mistake.
     async fn provide(&self, name: &str) -> Result<(), Error> {
         let bare = TableReference::bare(name);
+        self.note_reader_of(name);
         if self.context.table_exist(bare.clone())? {
             return Ok(());
         }
@@ -82,7 +117,11 @@ impl Views {
                 }
                 Ok(())
             };
-            member.await.map_err(in_file(query))?;
+            self.note_reader_of(&query.id);
+            self.pending.borrow_mut().push(query.id.clone());
+            let gathered = member.await;
+            self.pending.borrow_mut().pop();
+            gathered.map_err(in_file(query))?;
         }
         let schema = schema.unwrap_or_else(|| Arc::new(Schema::empty()));
         Ok(Arc::new(MemTable::try_new(schema, vec![batches])?))

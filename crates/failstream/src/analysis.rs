@@ -1,12 +1,13 @@
 //! Reads the views into the structs that are shown: findings, sessions and the report.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use failstream_engine::{Engine, Scope};
 use failstream_queries::{Catalog, Role};
 use failstream_ratchet::Outlook;
-use failstream_report::{CallLine, Classifier, Filters, Finding, Report, Session};
+use failstream_report::{CallLine, Classifier, Filters, Finding, PlotData, Report, Session};
 use failstream_store::Store;
 use jiff::Timestamp;
 use serde::Deserialize;
@@ -16,7 +17,7 @@ use crate::cli;
 use crate::terminal::warn;
 
 /// Errors are cut: the whole text is in the `calls` view.
-const CALL_LINE: &str = "c.call_id, c.session_id, c.started_at, c.tool, c.target, c.outcome, c.cause, \
+const CALL_LINE: &str = "c.call_id, c.session_id, c.started_at, c.tool, c.action, c.target, c.outcome, c.cause, \
                          left(c.error, 300) AS error, c.source_path, c.source_line";
 const CALL_ORDER: &str = "ORDER BY c.started_at, c.thread_id, c.position";
 
@@ -49,6 +50,15 @@ impl Analysis {
             text: String,
         }
         Ok(self.engine.rows::<Row>(sql, parameters)?.into_iter().map(|row| row.text).collect())
+    }
+
+    /// The text of a view that takes parameters.
+    pub fn query(&self, view: &str) -> Result<String> {
+        Ok(self.catalog.view(view).with_context(|| format!("the query {view} is missing"))?.sql())
+    }
+
+    pub fn categories(&self) -> Result<Vec<String>> {
+        self.texts("SELECT category AS text FROM categories ORDER BY place, category", &[])
     }
 
     /// The costliest first.
@@ -86,7 +96,8 @@ impl Analysis {
         Ok(Some(Session { calls, findings, ..session }))
     }
 
-    pub fn report(&self, outlook: Outlook) -> Result<Report> {
+    pub fn report(&self, mut outlook: Outlook) -> Result<Report> {
+        outlook.effects.sort_by_key(|effect| Reverse(effect.accepted_at));
         let Self { engine, scope, .. } = self;
         let findings = self.findings()?;
         let classifiers = self.catalog.with_role(Role::Classifier).map(|query| Classifier {
@@ -105,12 +116,21 @@ impl Analysis {
             },
             totals: engine.rows("SELECT * FROM report_totals", &[])?.pop().unwrap_or_default(),
             proposals: outlook.proposals,
+            effects: outlook.effects,
             incurable_prompts: outlook.incurable,
             categories: engine.rows("SELECT * FROM report_categories ORDER BY place, category", &[])?,
             outcomes: engine.rows(outcomes, &[])?,
             projects: engine.rows("SELECT * FROM report_projects ORDER BY calls DESC, project", &[])?,
             classifiers: classifiers.collect(),
             findings,
+            is_anonymized: false,
+            previews: HashMap::new(),
+            plot_data: PlotData {
+                days: engine.rows("SELECT * FROM report_days", &[])?,
+                groups: engine.rows("SELECT * FROM report_groups ORDER BY steps DESC, group_id LIMIT 10", &[])?,
+                rates: engine.rows("SELECT * FROM report_rates ORDER BY session_id", &[])?,
+                marks: engine.rows("SELECT * FROM report_timelines ORDER BY wasted_steps DESC, session_id", &[])?,
+            },
         })
     }
 }

@@ -16,7 +16,7 @@ pub struct Config {
     classifiers: ClassifierConfig,
     thresholds: Table,
     #[serde(skip)]
-    path: PathBuf,
+    pub path: PathBuf,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -41,21 +41,25 @@ impl Config {
             return Ok(Self::default());
         };
         let text = match fs::read_to_string(&path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound && named.is_none() => return Ok(Self::default()),
+            Err(error) if error.kind() == io::ErrorKind::NotFound && named.is_none() => String::new(),
             text => text.with_context(|| format!("cannot read {}", path.display()))?,
         };
         let config = toml::from_str(&text).with_context(|| format!("{} is not valid", path.display()))?;
         Ok(Self { path, ..config })
     }
 
+    pub fn classifier_folder(&self) -> Result<Option<PathBuf>> {
+        let Some(folder) = &self.classifiers.folder else { return Ok(None) };
+        Ok(Some(match folder.strip_prefix("~") {
+            Ok(below_home) => etcetera::home_dir()?.join(below_home),
+            Err(_) => self.path.parent().unwrap_or(Path::new("")).join(folder),
+        }))
+    }
+
     /// The built-in queries and the user's, with the user's thresholds.
     pub fn catalog(&self) -> Result<Catalog> {
         let mut catalog = Catalog::built_in()?;
-        if let Some(folder) = &self.classifiers.folder {
-            let folder = match folder.strip_prefix("~") {
-                Ok(below_home) => etcetera::home_dir()?.join(below_home),
-                Err(_) => self.path.parent().unwrap_or(Path::new("")).join(folder),
-            };
+        if let Some(folder) = self.classifier_folder()? {
             catalog.add_classifiers(&folder)?;
         }
         set_thresholds(&mut catalog, "", &self.thresholds).with_context(|| format!("in {}", self.path.display()))?;

@@ -6,8 +6,11 @@ mod app;
 mod cli;
 mod commands;
 mod config;
+mod draft;
 mod folders;
 mod ids;
+mod labels;
+mod study;
 mod terminal;
 mod time;
 
@@ -18,7 +21,7 @@ use clap::Parser;
 
 use app::App;
 use cli::{Cli, Command, RulesCommand};
-use commands::{accept, decide, effect, forget, ingest, list, report, review, rules, show};
+use commands::{accept, decide, effect, forget, ingest, list, report, review, rules, show, taxonomy};
 
 fn main() -> ExitCode {
     match run(Cli::parse()) {
@@ -51,6 +54,7 @@ fn run(cli: Cli) -> Result<()> {
         Command::Rules(RulesCommand::Check(args)) => rules::check(app, args),
         Command::Rules(RulesCommand::Replay(args)) => rules::replay(app, args),
         Command::Rules(RulesCommand::Audit(filters)) => rules::audit_settings(app, filters),
+        Command::Taxonomy(args) => taxonomy::run(app, args),
         Command::Sql { query, filters } => list::sql(app, query, filters),
         Command::Classifiers => list::classifiers(app),
         Command::Forget(args) => forget::run(app, args),

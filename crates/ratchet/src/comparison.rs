@@ -1,9 +1,8 @@
 //! Whether a failure rate changed.
 
+use failstream_study::wilson;
 use serde::Serialize;
 
-/// The normal quantile of a two-sided 95% interval.
-const Z: f64 = 1.959_964;
 /// With fewer on a side, no verdict is given.
 const MIN_OPPORTUNITIES: u64 = 3;
 
@@ -35,13 +34,8 @@ impl Tally {
         self.failures as f64 / self.opportunities as f64
     }
 
-    /// Wilson's score interval.
     fn interval(self) -> (f64, f64) {
-        let (n, rate) = (self.opportunities as f64, self.rate());
-        let centre = rate + Z * Z / (2.0 * n);
-        let margin = Z * (rate * (1.0 - rate) / n + Z * Z / (4.0 * n * n)).sqrt();
-        let scale = 1.0 + Z * Z / n;
-        ((centre - margin) / scale, (centre + margin) / scale)
+        wilson(self.rate(), self.opportunities as f64)
     }
 }
 

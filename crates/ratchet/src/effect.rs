@@ -136,6 +136,10 @@ fn marked_trials<'a>(decided: &Decided, marked: &'a [MarkedCall]) -> (&'static s
         "flag" => (mistake, vec![runs(subject.rsplit_once(' ').map_or(subject, |(family, _)| family))]),
         "subcommand" | "script" | "program" | "module" | "command" if fix.is_some() => (mistake, own_commands()),
         "subcommand" | "script" => (mistake, vec![runs(subject.split(' ').next().unwrap_or(subject))]),
+        "habit" => {
+            let slip = ("the slip was made", vec![format!("family:{subject}")]);
+            (slip, action(if subject == "directory" { "read" } else { "edit" }))
+        }
         "missing_path" => (mistake, action("read")),
         "delegate" => (mistake, action("delegate")),
         "large_file" => (large, action("read")),

@@ -105,8 +105,8 @@ impl FileEdit {
         Ok(())
     }
 
-    /// A unified diff that `git apply` takes in `root`.
-    pub fn diff(&self, root: &Path) -> String {
+    /// A unified diff that `git apply` takes in `root`, with `context` lines around each change.
+    pub fn diff(&self, root: &Path, context: usize) -> String {
         let path = self.path.strip_prefix(root).unwrap_or(&self.path).to_string_lossy();
         let name = |side: &str, text: &Option<String>| match text {
             Some(_) => format!("{side}/{}", path.trim_start_matches('/')),
@@ -114,6 +114,9 @@ impl FileEdit {
         };
         let (before, after) = (self.before.as_deref().unwrap_or_default(), self.after.as_deref().unwrap_or_default());
         let diff = TextDiff::from_lines(before, after);
-        diff.unified_diff().header(&name("a", &self.before), &name("b", &self.after)).to_string()
+        diff.unified_diff()
+            .context_radius(context)
+            .header(&name("a", &self.before), &name("b", &self.after))
+            .to_string()
     }
 }

@@ -116,6 +116,20 @@ pub struct Proposal {
     pub(crate) worth: u64,
 }
 
+impl Proposal {
+    /// The category of failure that it answers.
+    pub fn category(&self) -> Option<&'static str> {
+        match (self.kind, self.origin.template.as_str()) {
+            (Kind::Open | Kind::Close, _) => Some("denial"),
+            (Kind::Teach, "habit") => Some("slip"),
+            (Kind::Teach, _) => Some("recurring"),
+            (Kind::Tune, "default_timeout" | "slow_command") => Some("timeout"),
+            (Kind::Tune, _) => Some("context"),
+            (Kind::Promote | Kind::Tighten, _) => None,
+        }
+    }
+}
+
 impl Draft {
     pub(crate) fn advice(kind: Kind, title: String, instruction: String) -> Self {
         Self { kind, title, change: Change { instruction: Some(instruction), ..Change::default() }, notes: Vec::new() }

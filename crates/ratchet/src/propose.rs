@@ -14,6 +14,9 @@ use crate::proposal::Proposal;
 use crate::tighten::{self, SecretTest};
 use crate::{bind, close, open, promote, teach, tune};
 
+/// General advice tells the agent less than a fact about its project does, so it ranks lower.
+const HABIT_DISCOUNT: u64 = 10;
+
 #[derive(Debug, Default)]
 pub struct Outlook {
     /// The most valuable first.
@@ -21,6 +24,8 @@ pub struct Outlook {
     /// Those that a standing decision answers. They can still be named by id.
     pub settled: Vec<Proposal>,
     pub incurable: Vec<Incurable>,
+    /// Of the changes in force.
+    pub effects: Vec<Effect>,
 }
 
 /// What proposals rest on, besides a project's own calls.
@@ -51,6 +56,7 @@ impl Outlook {
         let own_files = [Scope::Local, Scope::Project];
         proposals.extend(tighten::propose(project, &own_files, grounds.holds_secret, grounds.min_unused_sessions));
         self.incurable.extend(incurable);
+        self.effects.extend_from_slice(effects);
         self.offer(proposals, grounds);
     }
 
@@ -85,5 +91,9 @@ fn advice(project: &Project, pattern: &Pattern) -> Option<Proposal> {
         return None;
     }
     let draft = teach::draft(origin).or_else(|| tune::draft(pattern, &project.workspace.agent))?;
-    Some(project.propose(draft, origin.clone(), &pattern.incidents))
+    let mut proposal = project.propose(draft, origin.clone(), &pattern.incidents);
+    if origin.template == "habit" {
+        proposal.worth /= HABIT_DISCOUNT;
+    }
+    Some(proposal)
 }

@@ -40,15 +40,37 @@ pub(crate) fn draft(origin: &Origin) -> Option<Draft> {
         "delegate" => {
             (format!("There is no agent type {}", quote::name(subject)?), use_or(&other_name, "choose a listed type"))
         }
+        "habit" => habit(subject).map(|(fault, advice)| (fault.to_owned(), advice.to_owned()))?,
         _ => return None,
     };
     let title = format!("{fault}; {advice}");
     let mut draft = Draft::advice(Kind::Teach, title.clone(), title + ".");
-    if fix.is_none() && !template.starts_with("zsh") {
+    if template == "habit" {
+        let note =
+            "This is general advice, which the agent may know already. `failstream effect` will show whether it helps.";
+        draft.notes.push(note.to_owned());
+    } else if fix.is_none() && !template.starts_with("zsh") {
         draft.notes.push(
             "No correction recurred. If a prompt, hook or instruction leads the agent to this, mend that instead."
                 .to_owned(),
         );
     }
     Some(draft)
+}
+
+fn habit(family: &str) -> Option<(&'static str, &'static str)> {
+    Some(match family {
+        "unread_file" => {
+            ("An edit of an unread file is rejected", "open each file with the read tool before you change it")
+        }
+        "stale_file" => {
+            ("Files change between a read and an edit here", "read a file again after a formatter or generator has run")
+        }
+        "edit_mismatch" => (
+            "Edits often miss their text here",
+            "copy it from a fresh read of the file, with enough lines around it to occur only once",
+        ),
+        "directory" => ("The read tool takes no folder", "list a folder, or search it"),
+        _ => return None,
+    })
 }

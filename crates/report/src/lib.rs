@@ -1,20 +1,28 @@
-//! Turns results into text for a terminal, Markdown, JSON and CSV.
+//! Turns results into text for a terminal, Markdown, HTML, JSON and CSV.
 //!
 //! Internal to failstream: the public interface is the command line and its SQL views.
 
+mod anonymous;
 pub mod detail;
+mod html;
 mod listing;
 mod markdown;
 mod phrases;
+mod plots;
 pub mod ratchet;
 mod report;
 mod summary;
+pub mod taxonomy;
 pub mod text;
 
+pub use html::{PROPOSALS_IN_PAGE, html};
 pub use listing::{Format, Listing, json};
 pub use markdown::markdown;
 pub use phrases::short_project;
-pub use report::{CallLine, Category, Classifier, Cost, Filters, Finding, Outcome, Project, Report, Session, Totals};
+pub use plots::{PlotData, Plots};
+pub use report::{
+    CallLine, Category, Classifier, Cost, Filters, Finding, Outcome, Preview, Project, Report, Session, Totals,
+};
 pub use summary::summary;
 
 #[derive(Debug, thiserror::Error)]
@@ -23,4 +31,6 @@ pub enum Error {
     Json(#[from] serde_json::Error),
     #[error("cannot write CSV")]
     Csv(#[from] csv::Error),
+    #[error("cannot draw a plot")]
+    Plot(#[from] plotters::drawing::DrawingAreaErrorKind<std::io::Error>),
 }

@@ -30,6 +30,18 @@ impl Listing {
         Ok(Self { columns: columns.split_whitespace().map(str::to_owned).collect(), rows })
     }
 
+    /// Every field of a list's objects, and every field of those fields.
+    pub fn flattened(list: &Value) -> Self {
+        let rows: Vec<_> = list.as_array().into_iter().flatten().filter_map(Value::as_object).cloned().collect();
+        let columns = rows.first().into_iter().flat_map(Map::keys).flat_map(|name| {
+            match rows.iter().find_map(|row| row.get(name)?.as_object()) {
+                Some(inner) => inner.keys().map(|inner| format!("{name}.{inner}")).collect(),
+                None => vec![name.clone()],
+            }
+        });
+        Self { columns: columns.collect(), rows }
+    }
+
     pub fn render(&self, format: Format, width: Option<u16>) -> Result<String, Error> {
         match format {
             Format::Table => Ok(self.table(width)),
@@ -56,7 +68,7 @@ impl Listing {
                 column.set_cell_alignment(CellAlignment::Right);
             }
             // An id that is wrapped cannot be copied.
-            if name == "id" || name.ends_with("_id") {
+            if name.eq_ignore_ascii_case("id") || name.ends_with("_id") {
                 column.set_constraint(comfy_table::ColumnConstraint::ContentWidth);
             }
         }

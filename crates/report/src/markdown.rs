@@ -3,11 +3,12 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use failstream_ratchet::{Example, Proposal};
+use failstream_ratchet::{Effect, Example, Proposal};
 
-use crate::phrases;
+use crate::plots::{Plot, Plots};
 use crate::report::{Finding, Report};
 use crate::text::{code_block, code_span, counted, grouped, rate, sentence};
+use crate::{phrases, ratchet};
 
 const PROPOSALS_IN_FULL: usize = 20;
 const REASONS: usize = 10;
@@ -15,10 +16,10 @@ const FINDINGS_PER_CATEGORY: usize = 5;
 const QUOTE_LIMIT: usize = 200;
 const PATH_LIMIT: usize = 400;
 
-pub fn markdown(report: &Report) -> String {
+pub fn markdown(report: &Report, plots: &Plots) -> String {
     let mut blocks =
         vec!["# failstream report".to_owned(), format!("{}. Dates are in UTC.", phrases::coverage(report))];
-    blocks.extend(filters(report));
+    blocks.extend(phrases::scope_notes(report).map(|note| sentence(&note)));
     blocks.push("## Proposals".to_owned());
     if report.proposals.is_empty() {
         blocks.push(phrases::nothing_to_propose(report));
@@ -32,27 +33,36 @@ pub fn markdown(report: &Report) -> String {
     if !further.is_empty() {
         blocks.extend(further_proposals(further));
     }
+    if !report.effects.is_empty() {
+        blocks.extend(effects(report));
+    }
     if !report.incurable_prompts.is_empty() {
         blocks.extend(incurable_prompts(report));
     }
     if report.totals.calls > 0 {
         blocks.extend(categories(report));
+        blocks.extend((!plots.overview.is_empty()).then(|| "## Plots".to_owned()));
+        blocks.extend(plots.overview.iter().flat_map(picture));
+        blocks.extend((!plots.timelines.is_empty()).then(|| format!("## Worst sessions\n\n{}", phrases::TIMELINES)));
+        blocks.extend(plots.timelines.iter().flat_map(picture));
         blocks.extend(outcomes(report));
         blocks.extend(projects(report));
     }
     blocks.join("\n\n") + "\n"
 }
 
-fn filters(report: &Report) -> Option<String> {
-    let filters = &report.filters;
-    let parts = [
-        filters.since.map(|time| format!("since {time}")),
-        filters.until.map(|time| format!("before {time}")),
-        filters.project.as_ref().map(|project| format!("project {}", code_span(project, PATH_LIMIT))),
-        filters.agent.as_ref().map(|agent| format!("agent {}", code_span(agent, PATH_LIMIT))),
-    ];
-    let parts: Vec<_> = parts.into_iter().flatten().collect();
-    (!parts.is_empty()).then(|| format!("Filters: {}.", parts.join(", ")))
+fn effects(report: &Report) -> [String; 2] {
+    let effect = |it: &Effect| {
+        let facts: Vec<_> =
+            ratchet::effect_facts(it).into_iter().map(|(name, value)| format!("{name}: {value}.")).collect();
+        let text = [vec![format!("`{}` {}.", it.id, it.title)], facts, it.notes.clone()].concat();
+        format!("**{}**: {}", ratchet::verdict(it), text.iter().map(|it| sentence(it)).collect::<Vec<_>>().join(" "))
+    };
+    ["## Earlier decisions".to_owned(), list(report.effects.iter().map(effect))]
+}
+
+fn picture(plot: &Plot) -> [String; 3] {
+    [format!("### {}", plot.title), format!("![{}](plots/{})", plot.title, plot.file), sentence(&plot.caption)]
 }
 
 fn proposal(rank: usize, proposal: &Proposal) -> Vec<String> {
@@ -69,7 +79,7 @@ fn proposal(rank: usize, proposal: &Proposal) -> Vec<String> {
     ];
     let facts = facts.into_iter().flatten().chain(proposal.notes.iter().map(|note| sentence(note)));
     let mut blocks = vec![format!("### {rank}. {}", sentence(&proposal.title)), list(facts)];
-    for (what, text) in phrases::changes(&proposal.change) {
+    for (what, text) in ratchet::changes(&proposal.agent, &proposal.change) {
         blocks.extend([format!("{}:", sentence(&what)), code_block(&text)]);
     }
     if let Some(example) = proposal.evidence.examples.first() {
@@ -124,9 +134,7 @@ fn categories(report: &Report) -> Vec<String> {
     });
     let mut blocks = vec![
         "## Findings".to_owned(),
-        "Each rate counts only the calls or threads in which the category could have been seen. A thread is \
-         a session's main agent or one of its delegates. A step is one model request, and tokens leave out cache reads."
-            .to_owned(),
+        phrases::RATES.to_owned(),
         table(&["Category", "Findings", "Affected", "Cost"], rows),
     ];
     for category in report.categories.iter().filter(|category| category.findings > 0) {
@@ -143,12 +151,13 @@ fn categories(report: &Report) -> Vec<String> {
 
 fn finding(finding: &Finding) -> String {
     let cost = phrases::cost(&finding.cost);
+    let place = finding.source_path.as_deref().map(|path| phrases::place(Some(path), finding.source_line));
     format!(
-        "`{}` {}.{} At {}.",
+        "`{}` {}.{}{}",
         finding.finding_id,
         sentence(finding.summary.as_deref().unwrap_or(&finding.classifier)),
         if cost.is_empty() { cost } else { format!(" Cost: {cost}.") },
-        code_span(&phrases::place(finding.source_path.as_deref(), finding.source_line), PATH_LIMIT)
+        place.map(|place| format!(" At {}.", code_span(&place, PATH_LIMIT))).unwrap_or_default()
     )
 }
 
@@ -166,7 +175,7 @@ fn projects(report: &Report) -> [String; 3] {
     });
     [
         "## Projects".to_owned(),
-        "Failed calls are errors, refusals and timeouts, out of the calls whose outcome is known.".to_owned(),
+        phrases::FAILED_CALLS.to_owned(),
         table(&["Project", "Sessions", "Failed calls", "Findings"], rows),
     ]
 }
@@ -175,7 +184,7 @@ fn list(items: impl Iterator<Item = String>) -> String {
     items.map(|item| format!("- {item}")).collect::<Vec<_>>().join("\n")
 }
 
-fn table(header: &[&str], rows: impl Iterator<Item = Vec<String>>) -> String {
+pub(crate) fn table(header: &[&str], rows: impl Iterator<Item = Vec<String>>) -> String {
     // A `|` ends a cell even inside a code span, and a `\` before it would undo its escape.
     let cell = |cell: &String| cell.replace("\\|", "\\ |").replace('|', "\\|");
     let line = |cells: Vec<String>| format!("| {} |", cells.iter().map(cell).collect::<Vec<_>>().join(" | "));

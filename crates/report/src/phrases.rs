@@ -1,10 +1,37 @@
-//! Wording that the summary, the Markdown report and `show` share. None of it is escaped yet.
+//! Wording that the summary, the reports and `show` share. None of it is escaped yet.
 
 use failstream_ratchet::{Change, Evidence, Force, Proposal, Replay, RuleAction, Savings};
 use jiff::Timestamp;
 
 use crate::report::{Category, Cost, Report};
 use crate::text::{counted, duration, grouped, rate_of};
+
+pub(crate) const RATES: &str = "Each rate counts only the calls or threads in which the category could have been seen. \
+    A thread is a session's main agent or one of its delegates. A step is one model request, and tokens leave out cache reads.";
+pub(crate) const FAILED_CALLS: &str =
+    "Failed calls are errors, refusals and timeouts, out of the calls whose outcome is known.";
+pub(crate) const TIMELINES: &str =
+    "The sessions whose findings wasted most steps, six at most. A dot is a case of a finding.";
+
+pub(crate) fn meaning(category: &str) -> &'static str {
+    match category {
+        "denial" => "a boundary refused a call",
+        "loop" => "repeats without progress",
+        "timeout" => "a call ran past its limit",
+        "decay" => "more failures late in a thread",
+        "context" => "the context filled up",
+        "slip" => "a call could not work as written",
+        "recurring" => "one mistake in many sessions",
+        _ => "",
+    }
+}
+
+/// What the report leaves out.
+pub(crate) fn scope_notes(report: &Report) -> impl Iterator<Item = String> {
+    let filters: Vec<_> = report.filters.given().map(|(name, value)| format!("{name} `{value}`")).collect();
+    let filters = (!filters.is_empty()).then(|| format!("Filters: {}.", filters.join(", ")));
+    filters.into_iter().chain(report.is_anonymized.then(|| "Commands, paths and names are left out.".to_owned()))
+}
 
 pub fn day(time: Timestamp) -> String {
     time.strftime("%Y-%m-%d").to_string()

@@ -40,24 +40,34 @@ pub fn replay(replay: &Replay) -> String {
 
 pub fn effect(effect: &Effect) -> String {
     let mut page = Page::new(&format!("{} {}", effect.id, effect.title));
-    let verdict = match effect.verdict {
+    page.fact("Verdict", verdict(effect));
+    effect_facts(effect).iter().for_each(|(name, value)| page.fact(name, value));
+    page.section("Notes", effect.notes.iter().map(|note| one_line(note, 300)));
+    page.finish()
+}
+
+pub(crate) fn verdict(effect: &Effect) -> &'static str {
+    match effect.verdict {
         Verdict::Helped => "helped",
         Verdict::NoMeasurableEffect => "no measurable effect",
         Verdict::Worse => "worse",
         Verdict::NotEnoughData => "not enough data",
-    };
-    let sessions = |tally: Tally| rate_of(tally.failures, tally.opportunities, " sessions");
-    page.fact("Verdict", verdict);
-    page.fact("Agent", &effect.agent);
-    page.fact("Project", &effect.project);
-    page.fact("Accepted", &format!("{} by {}", phrases::day(effect.accepted_at), effect.accepted_by));
-    page.fact("Counted", &format!("sessions in which {}, of those that did such work", effect.measure));
-    page.fact("Before", &sessions(effect.before));
-    page.fact("After", &sessions(effect.after));
-    if let Some(difference) = effect.difference {
-        let [estimate, low, high] = [difference.estimate, difference.low, difference.high].map(|it| 100.0 * it);
-        page.fact("Change", &format!("{estimate:+.0} points (95% interval {low:+.0} to {high:+.0})"));
     }
-    page.section("Notes", effect.notes.iter().map(|note| one_line(note, 300)));
-    page.finish()
+}
+
+pub(crate) fn effect_facts(effect: &Effect) -> Vec<(&'static str, String)> {
+    let sessions = |tally: Tally| rate_of(tally.failures, tally.opportunities, " sessions");
+    let mut facts = vec![
+        ("Agent", effect.agent.clone()),
+        ("Project", effect.project.clone()),
+        ("Accepted", format!("{} by {}", phrases::day(effect.accepted_at), effect.accepted_by)),
+        ("Counted", format!("sessions in which {}, of those that did such work", effect.measure)),
+        ("Before", sessions(effect.before)),
+        ("After", sessions(effect.after)),
+    ];
+    facts.extend(effect.difference.map(|difference| {
+        let [estimate, low, high] = [difference.estimate, difference.low, difference.high].map(|it| 100.0 * it);
+        ("Change", format!("{estimate:+.0} points (95% interval {low:+.0} to {high:+.0})"))
+    }));
+    facts
 }

@@ -1,22 +1,42 @@
 //! What a report holds. These are the fields of `report.json`.
 
+use std::collections::HashMap;
 use std::path::Path;
 
-use failstream_ratchet::{Incurable, Proposal};
+use failstream_ratchet::{Effect, Incurable, Proposal};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+
+use crate::plots::PlotData;
 
 #[derive(Debug, Serialize)]
 pub struct Report {
     pub filters: Filters,
     pub totals: Totals,
     pub proposals: Vec<Proposal>,
+    pub effects: Vec<Effect>,
     pub incurable_prompts: Vec<Incurable>,
     pub categories: Vec<Category>,
     pub outcomes: Vec<Outcome>,
     pub projects: Vec<Project>,
     pub classifiers: Vec<Classifier>,
     pub findings: Vec<Finding>,
+    pub is_anonymized: bool,
+    /// By proposal.
+    #[serde(skip)]
+    pub previews: HashMap<String, Preview>,
+    #[serde(skip)]
+    pub plot_data: PlotData,
+}
+
+/// What accepting a proposal would write, and the command that does it.
+#[derive(Debug)]
+pub struct Preview {
+    /// None where there is no file to write.
+    pub diff: Option<String>,
+    pub command: String,
+    /// The project is on another machine, so the command prints the change.
+    pub is_patch: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -25,6 +45,16 @@ pub struct Filters {
     pub until: Option<Timestamp>,
     pub project: Option<String>,
     pub agent: Option<String>,
+}
+
+impl Filters {
+    /// By the names of their flags.
+    pub fn given(&self) -> impl Iterator<Item = (&'static str, String)> {
+        let [since, until] = [self.since, self.until].map(|time| time.map(|time| time.to_string()));
+        let all =
+            [("since", since), ("until", until), ("project", self.project.clone()), ("agent", self.agent.clone())];
+        all.into_iter().filter_map(|(name, value)| Some((name, value?)))
+    }
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -108,6 +138,8 @@ pub struct CallLine {
     pub session_id: String,
     pub started_at: Option<Timestamp>,
     pub tool: String,
+    #[serde(skip_serializing)]
+    pub action: String,
     pub target: Option<String>,
     pub outcome: String,
     pub cause: Option<String>,

@@ -8,7 +8,13 @@ pub fn printable(text: &str) -> String {
             '\n' => shown.push('\n'),
             '\t' => shown.push(' '),
             '\r' => {}
-            '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {
+            '\u{fffe}'
+            | '\u{ffff}'
+            | '\u{61c}'
+            | '\u{200e}'
+            | '\u{200f}'
+            | '\u{2028}'..='\u{202e}'
+            | '\u{2066}'..='\u{2069}' => {
                 shown.extend(character.escape_unicode());
             }
             _ if character.is_control() => shown.extend(character.escape_unicode()),
@@ -20,7 +26,12 @@ pub fn printable(text: &str) -> String {
 
 /// Printable, on one line, and at most `limit` characters long.
 pub fn one_line(text: &str, limit: usize) -> String {
-    let line = printable(&text.split_whitespace().collect::<Vec<_>>().join(" "));
+    clipped(&text.split_whitespace().collect::<Vec<_>>().join(" "), limit)
+}
+
+/// Printable, and at most `limit` characters long.
+pub(crate) fn clipped(text: &str, limit: usize) -> String {
+    let line = printable(text);
     if line.chars().count() <= limit {
         return line;
     }
@@ -44,13 +55,18 @@ pub(crate) fn code_block(text: &str) -> String {
 /// One of our own sentences as Markdown: its `quoted words` stay code, and the rest is escaped.
 pub(crate) fn sentence(text: &str) -> String {
     let text = one_line(text, usize::MAX);
-    let pieces: Vec<&str> = text.split('`').collect();
-    let render = |(index, piece): (usize, &&str)| match (index % 2 == 1, index + 1 < pieces.len()) {
-        (true, true) => code_span(piece, usize::MAX),
-        (true, false) => escaped(&format!("`{piece}")),
-        (false, _) => escaped(piece),
-    };
-    pieces.iter().enumerate().map(render).collect()
+    pieces(&text)
+        .map(|(piece, is_code)| if is_code { code_span(&piece, usize::MAX) } else { escaped(&piece) })
+        .collect()
+}
+
+/// A sentence's pieces, and whether each stands between backticks.
+pub(crate) fn pieces(text: &str) -> impl Iterator<Item = (String, bool)> {
+    let last = text.matches('`').count();
+    text.split('`').enumerate().map(move |(index, piece)| match (index % 2 == 1, index < last) {
+        (true, false) => (format!("`{piece}"), false),
+        (is_code, _) => (piece.to_owned(), is_code),
+    })
 }
 
 fn escaped(text: &str) -> String {
@@ -94,6 +110,12 @@ pub(crate) fn rate_of(part: u64, whole: u64, unit: &str) -> String {
         _ if share < 0.05 => format!("{counts} (<0.1%)"),
         _ => format!("{counts} ({share:.1}%)"),
     }
+}
+
+/// With two digits that matter, and no more than two decimals.
+pub(crate) fn percent(share: f64) -> String {
+    let decimals = if share == 0.0 || share >= 0.0995 { 0 } else { 1 + usize::from(share < 0.00995) };
+    if share > 0.0 && share < 0.00005 { "<0.01%".to_owned() } else { format!("{:.decimals$}%", 100.0 * share) }
 }
 
 pub fn duration(seconds: u64) -> String {

@@ -75,7 +75,7 @@ fn workspace_of(proposal: &Proposal) -> Workspace {
 
 fn print_patch(app: &App, proposal: &Proposal, destination: &Destination) -> Result<()> {
     let edits = checked_plan(proposal, &workspace_of(proposal), destination)?;
-    let diff: String = edits.iter().map(|edit| edit.diff(Path::new(&proposal.project))).collect();
+    let diff: String = edits.iter().map(|edit| edit.diff(Path::new(&proposal.project), decide::DIFF_CONTEXT)).collect();
     if app.format == Format::Table {
         return terminal::print_exact(&diff);
     }

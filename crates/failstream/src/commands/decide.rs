@@ -14,6 +14,8 @@ use crate::app::App;
 use crate::cli::{RejectArgs, UndoArgs};
 use crate::{ids, terminal};
 
+pub const DIFF_CONTEXT: usize = 3;
+
 pub enum Named {
     Offered(Box<Proposal>),
     Accepted(Box<Accepted>),
@@ -46,7 +48,7 @@ pub fn find(advisor: &Advisor, outlook: &Outlook, typed: &str) -> Result<Named> 
 impl Ruling {
     /// The diff is for reading, so a secret in a settings file is left out of it.
     pub fn new(id: &str, status: &'static str, edits: &[FileEdit], project: &str, redactor: &Redactor) -> Self {
-        let diff: String = edits.iter().map(|edit| edit.diff(Path::new(project))).collect();
+        let diff: String = edits.iter().map(|edit| edit.diff(Path::new(project), DIFF_CONTEXT)).collect();
         let files = edits.iter().map(|edit| edit.path.clone()).collect();
         Self { id: id.to_owned(), status, files, diff: redactor.redact(&diff).into_owned() }
     }

@@ -10,3 +10,4 @@ pub mod report;
 pub mod review;
 pub mod rules;
 pub mod show;
+pub mod taxonomy;

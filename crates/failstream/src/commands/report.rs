@@ -4,11 +4,12 @@ use std::path::Path;
 use std::{env, fs};
 
 use anyhow::{Context, Result};
+use failstream_ratchet::{Destination, Proposal, plan};
 use failstream_report::text::printable;
-use failstream_report::{Format, Listing, json, markdown, summary};
+use failstream_report::{Format, Listing, PROPOSALS_IN_PAGE, Plots, Preview, Report, html, json, markdown, summary};
 use failstream_store::create_private_dir;
 
-use crate::advisor::Advisor;
+use crate::advisor::{Advisor, workspace};
 use crate::app::App;
 use crate::cli::ReportArgs;
 use crate::commands::list::PROPOSAL_COLUMNS;
@@ -18,15 +19,22 @@ pub fn run(app: &App, args: &ReportArgs) -> Result<()> {
     let advisor = Advisor::open(app, &args.filters)?;
     let folder = args.out.clone().unwrap_or_else(|| advisor.analysis.store.reports_dir());
     match args.out {
-        Some(_) => fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?,
+        Some(_) => create(&folder)?,
         None => create_private_dir(&folder)?,
     }
     let mut report = advisor.analysis.report(advisor.outlook()?)?;
+    let shown = report.proposals.iter().take(PROPOSALS_IN_PAGE);
+    report.previews = shown.map(|it| (it.id.clone(), preview(&advisor, &report, it))).collect();
     if let Ok(here) = env::current_dir() {
         report.relate_paths_to(&here);
     }
-    let (page, data) = (folder.join("report.md"), json(&report)?);
-    write(&page, &markdown(&report))?;
+    if args.anonymize {
+        report.anonymize();
+    }
+    let (page, data, plots) = (folder.join("report.html"), json(&report)?, Plots::of(&report)?);
+    write_plots(&folder.join("plots"), &plots)?;
+    write(&page, &html(&report, &plots))?;
+    write(&folder.join("report.md"), &markdown(&report, &plots))?;
     write(&folder.join("report.json"), &data)?;
     match app.format {
         Format::Json => terminal::print(&data),
@@ -38,6 +46,40 @@ pub fn run(app: &App, args: &ReportArgs) -> Result<()> {
             terminal::print(&format!("{}\nReport: {page}\n{next}", summary(&report, terminal::width())))
         }
     }
+}
+
+fn preview(advisor: &Advisor, report: &Report, proposal: &Proposal) -> Preview {
+    let workspace = workspace(&proposal.agent, &proposal.project);
+    // The page may be passed on, so the diff shows none of the lines around the change.
+    let edits = plan(&proposal.change, &workspace, &Destination::default()).unwrap_or_default();
+    let diff: String = edits.iter().map(|edit| edit.diff(Path::new(&proposal.project), 0)).collect();
+    let mut words = vec!["failstream".to_owned(), "accept".to_owned(), proposal.id.clone()];
+    words.extend(
+        report
+            .filters
+            .given()
+            .map(|(name, value)| format!("--{name}={}", shlex::try_quote(&value).unwrap_or_default())),
+    );
+    let is_patch = !workspace.is_on_this_machine();
+    words.extend(is_patch.then(|| "--patch".to_owned()));
+    Preview {
+        diff: (!diff.is_empty()).then(|| advisor.redactor.redact(&diff).into_owned()),
+        command: words.join(" "),
+        is_patch,
+    }
+}
+
+/// An earlier report's plots go, since they may show what this one leaves out.
+fn write_plots(folder: &Path, plots: &Plots) -> Result<()> {
+    create(folder)?;
+    for entry in fs::read_dir(folder)?.flatten().filter(|it| Plots::is_own_file(&it.file_name().to_string_lossy())) {
+        fs::remove_file(entry.path()).with_context(|| format!("cannot replace {}", entry.path().display()))?;
+    }
+    plots.all().try_for_each(|plot| write(&folder.join(&plot.file), &plot.svg))
+}
+
+fn create(folder: &Path) -> Result<()> {
+    fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))
 }
 
 fn write(path: &Path, text: &str) -> Result<()> {

@@ -1,5 +1,7 @@
 //! The command line. `docs/commands.md` is its manual.
 
+mod taxonomy;
+
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
@@ -10,6 +12,7 @@ use failstream_ratchet::CLAUDE_CODE;
 use failstream_report::Format;
 
 use crate::time;
+pub use taxonomy::{Grouping, Part, TaxonomyArgs};
 
 #[derive(Debug, Parser)]
 #[command(version, about, max_term_width = 110)]
@@ -45,7 +48,7 @@ pub enum Command {
     },
     /// Add logs to the store
     Ingest(IngestArgs),
-    /// Write report.md and report.json, and print a summary
+    /// Write the report as HTML, Markdown and JSON, and print a summary
     Report(ReportArgs),
     /// List the proposed changes, most valuable first
     Proposals(Filters),
@@ -77,6 +80,8 @@ pub enum Command {
     /// Check, replay and audit permission rules
     #[command(subcommand)]
     Rules(RulesCommand),
+    /// Test the categories of failure against the stored calls
+    Taxonomy(TaxonomyArgs),
     /// Run a read-only SQL query
     Sql {
         #[arg(allow_hyphen_values = true)]
@@ -129,6 +134,9 @@ pub struct ReportArgs {
     /// Where the report is written [default: reports in the store]
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
+    /// Leave out commands, paths and names, for sharing
+    #[arg(long)]
+    pub anonymize: bool,
     #[command(flatten)]
     pub filters: Filters,
 }

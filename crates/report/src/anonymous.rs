@@ -1,0 +1,92 @@
+//! Takes commands, paths and names out of a report. Ids, times, counts and kinds stay.
+
+use std::collections::HashMap;
+
+use failstream_ratchet::{Change, Kind, Proposal};
+
+use crate::report::{CallLine, Finding, Report};
+
+/// Numbers the names of one sort in the order in which they are met.
+struct Aliases(&'static str, HashMap<String, usize>);
+
+impl Aliases {
+    fn replace(&mut self, name: &mut String) {
+        let next = self.1.len() + 1;
+        *name = format!("{} {}", self.0, self.1.entry(name.clone()).or_insert(next));
+    }
+}
+
+impl Report {
+    pub fn anonymize(&mut self) {
+        // Every field is named, so that a new one cannot be forgotten here.
+        let Self {
+            filters,
+            totals: _,
+            proposals,
+            effects,
+            incurable_prompts,
+            categories: _,
+            outcomes: _,
+            projects,
+            classifiers: _,
+            findings,
+            previews,
+            plot_data,
+            is_anonymized,
+        } = self;
+        *is_anonymized = true;
+        let [mut project, mut session, mut call] = ["project", "session", "call"].map(|it| Aliases(it, HashMap::new()));
+        projects.iter_mut().filter_map(|it| it.project.as_mut()).for_each(|name| project.replace(name));
+        filters.project = filters.project.as_ref().map(|_| "withheld".to_owned());
+        incurable_prompts.clear();
+        previews.clear();
+        for proposal in proposals {
+            project.replace(&mut proposal.project);
+            blank(proposal);
+        }
+        for effect in effects {
+            project.replace(&mut effect.project);
+            (effect.title, effect.accepted_by) = (title(effect.kind).to_owned(), "someone".to_owned());
+            effect.notes.clear();
+        }
+        plot_data.groups.iter_mut().for_each(|group| group.message.clear());
+        for mark in &mut plot_data.marks {
+            session.replace(&mut mark.session_id);
+            mark.project.iter_mut().for_each(|name| project.replace(name));
+        }
+        for Finding { session_id, project: name, summary, source_path, source_line, evidence, .. } in findings {
+            session.replace(session_id);
+            name.iter_mut().for_each(|name| project.replace(name));
+            (*summary, *source_path, *source_line) = (None, None, None);
+            for CallLine { call_id, session_id, tool, action, target, error, source_path, source_line, .. } in evidence
+            {
+                call.replace(call_id);
+                session.replace(session_id);
+                tool.clone_from(action);
+                (*target, *error, *source_path, *source_line) = (None, None, None, None);
+            }
+        }
+    }
+}
+
+fn blank(proposal: &mut Proposal) {
+    title(proposal.kind).clone_into(&mut proposal.title);
+    proposal.change = Change::default();
+    proposal.files.clear();
+    proposal.notes.clear();
+    proposal.evidence.examples.clear();
+    if let Some(replay) = &mut proposal.replay {
+        replay.examples = Default::default();
+    }
+}
+
+fn title(kind: Kind) -> &'static str {
+    match kind {
+        Kind::Open => "Allow a call that keeps needing approval",
+        Kind::Close => "Name a boundary that the agent keeps hitting",
+        Kind::Teach => "Teach the agent to avoid a recurring mistake",
+        Kind::Tune => "Prevent a timeout or an oversized output",
+        Kind::Promote => "Turn a recurring command into a script",
+        Kind::Tighten => "Remove or narrow a grant",
+    }
+}
