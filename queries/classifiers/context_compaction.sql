@@ -2,6 +2,7 @@
 -- version: 1
 -- purpose: The client compacted a full context by itself. The finding's calls are the five with the
 --   largest output since the previous compaction. A person's `/compact` does not count.
+-- layer: context
 -- false alarms: None known, though a long task can fill a context with no waste at all.
 SELECT p.peak_id AS finding_key, p.peak_id AS event_id, f.call_id, false AS is_waste, 1 AS cost_steps,
        TRY_CAST(e.details['duration_ms'] AS BIGINT) / 1000 AS cost_seconds,

@@ -7,6 +7,7 @@
 -- threshold: min_z = 3.1, standard errors by which the late failures must exceed their expectation
 -- threshold: min_rise = 0.15, rise of the failure rate, with the mix of tools held equal
 -- order: matters
+-- layer: context
 -- false alarms: A task that turns from writing code to debugging it fails more, with no loss of skill.
 WITH decayed AS (
   -- The half is the continuity correction, which matters at these small counts.

@@ -5,6 +5,7 @@
 -- threshold: min_steps = 3, refused steps in a burst
 -- threshold: max_gap = 3, steps that may lie from one refusal to the next
 -- order: matters
+-- layer: permissions
 -- false alarms: A person who steers by refusing edits with comments makes a burst that wastes little.
 WITH marked AS (
   SELECT call_id, thread_id, position, step,

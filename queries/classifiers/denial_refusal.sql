@@ -2,6 +2,7 @@
 -- version: 1
 -- purpose: A call that a boundary refused. A refused plan or question is steering, and the system's
 --   "Permission denied" is an ordinary error: neither counts.
+-- layer: permissions
 -- false alarms: The client also writes a person's refusal when they press Esc during a call,
 --   which shows only if the call had reported progress, and at times when no prompt was shown.
 SELECT call_id AS finding_key, call_id,

@@ -4,6 +4,7 @@
 --   outage of the automatic reviewer does not count: the client asks for that.
 -- threshold: min_hits = 2, steps in which the boundary is hit
 -- threshold: max_gap = 10, steps that may lie from one hit to the next
+-- layer: permissions
 -- false alarms: A hook or person may have refused one command for two different reasons.
 WITH hits AS (
   -- A person who refuses two different edits of a file, or a command that they also allow, is

@@ -3,6 +3,7 @@
 -- purpose: Two calls take turns and each gives the result that it gave before, as when an edit is
 --   made and taken back. Its threshold is `alternations.min_cycles`.
 -- order: matters
+-- layer: sensors
 -- false alarms: Stepping through something with two commands whose output does not show the position.
 WITH pairs AS (
   SELECT thread_id, first_position, count(*) AS calls,

@@ -5,6 +5,7 @@
 -- threshold: min_repeats = 3, steps that try a variant
 -- threshold: max_gap = 3, steps that may lie from one variant to the next
 -- order: matters
+-- layer: sensors
 -- false alarms: Narrowing down a failure on purpose, when the variants print nothing new.
 WITH failures AS (
   SELECT a.call_id, a.thread_id, a.position, a.step, a.label, a.input_hash, a.all_changes,

@@ -4,6 +4,7 @@
 --   message between. A pipe often hides a failure in these.
 -- threshold: min_repeats = 3, steps that make the call
 -- order: matters
+-- layer: sensors
 -- false alarms: A test that is run again on purpose, to see whether it is flaky.
 SELECT first_call_id AS finding_key, call_id, attempt > 1 AS is_waste,
        concat(label, ' gave the same output ', attempts, ' times, with nothing changed between') AS summary

@@ -3,6 +3,7 @@
 -- purpose: One mistake in several sessions of a project, with what worked next: an unknown flag,
 --   subcommand, script, program, path or skill, a file too large to read, a fault of the setup, or a
 --   command that one variant keeps curing. Its thresholds are those of `recurrences` and `corrections`.
+-- layer: guides
 -- false alarms: Looking for a file that may or may not exist.
 WITH described AS (
   SELECT mistake_id, fix,

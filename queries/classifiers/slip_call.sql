@@ -3,6 +3,7 @@
 -- purpose: Calls that could not work as written: wrong arguments or syntax, or a file, command, skill
 --   or tool that is not there. A thread's calls of one family make one finding. A shell command's
 --   missing path does not count, since that is how one asks whether a file exists.
+-- layer: guides
 -- false alarms: Reading a file that may or may not exist; a program that prints its usage on purpose.
 SELECT thread_id || family AS finding_key, call_id,
        concat(count(*) OVER same, CASE WHEN count(*) OVER same = 1 THEN ' call' ELSE ' calls' END,

@@ -2,6 +2,7 @@
 -- version: 1
 -- purpose: Edits that a tool rejected, since the agent had not read the file, or had its text wrong.
 --   A thread's edits of one family make one finding.
+-- layer: guides
 -- false alarms: A file that a person or a formatter changed after the agent read it.
 SELECT thread_id || family AS finding_key, call_id,
        concat(count(*) OVER same, CASE WHEN count(*) OVER same = 1 THEN ' edit' ELSE ' edits' END,

@@ -3,19 +3,22 @@
 //! Internal to failstream: the public interface is the command line and its SQL views.
 
 mod query;
+mod test_paths;
 mod union;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-pub use query::{Query, Role, Threshold};
+pub use query::{LAYERS, Query, Role, Threshold};
+pub use test_paths::DEFAULT_TEST_PATHS;
 pub use union::{Column, UNIONS, Union};
 
 #[derive(rust_embed::Embed)]
 #[folder = "."]
 #[include = "agents/*.sql"]
 #[include = "classifiers/*.sql"]
+#[include = "conduct/*.sql"]
 #[include = "proposals/*.sql"]
 #[include = "study/*.sql"]
 #[include = "views/*.sql"]
@@ -31,6 +34,8 @@ pub enum Error {
     UnknownThreshold { name: String, known: String },
     #[error("the threshold `{name}` must be {expected}, not {value}")]
     ThresholdValue { name: String, expected: &'static str, value: f64 },
+    #[error("`{0}` is no pattern for tests: write at least one, as in .gitignore, with names, `/`, `*` and `**`")]
+    TestPath(String),
 }
 
 /// Every query, by id.
@@ -51,7 +56,14 @@ impl Catalog {
             };
             catalog.add(Query::parse(&file, role, &String::from_utf8_lossy(&content.data))?)?;
         }
+        catalog.set_test_paths(&DEFAULT_TEST_PATHS)?;
         Ok(catalog)
+    }
+
+    pub fn set_test_paths(&mut self, patterns: &[impl AsRef<str>]) -> Result<(), Error> {
+        let expression = test_paths::expression(patterns)?;
+        self.queries.values_mut().for_each(|query| query.test_paths.clone_from(&expression));
+        Ok(())
     }
 
     /// Adds each `.sql` file of a user's folder as a classifier.

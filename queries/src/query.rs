@@ -4,6 +4,8 @@ use std::path::Path;
 
 use crate::Error;
 
+pub const LAYERS: [&str; 5] = ["guides", "sensors", "context", "permissions", "observability"];
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Role {
     View,
@@ -29,6 +31,11 @@ pub struct Query {
     pub is_inline: bool,
     /// A classifier whose findings rest on the order of the calls, so that shuffling them tests it.
     pub needs_order: bool,
+    /// The part of the harness that failed: one of [`LAYERS`].
+    pub layer: Option<String>,
+    /// A classifier whose findings are too often false to count in reports and gates.
+    pub is_experimental: bool,
+    pub(crate) test_paths: String,
     text: String,
 }
 
@@ -104,6 +111,10 @@ impl Query {
         }
         let threshold =
             |line| Threshold::parse(line).ok_or_else(|| invalid(format!("`{line}` is not `name = number, meaning`")));
+        let layer = all("layer").next().map(str::to_lowercase);
+        if layer.as_ref().is_some_and(|layer| !LAYERS.contains(&layer.as_str())) {
+            return Err(invalid(format!("the layer must be one of {}", LAYERS.join(", "))));
+        }
         let query = Self {
             file: file.to_owned(),
             role,
@@ -115,6 +126,9 @@ impl Query {
             is_public: all("view").any(|traits| traits.contains("public")),
             is_inline: all("view").any(|traits| traits.contains("inline")),
             needs_order: all("order").any(|value| value.eq_ignore_ascii_case("matters")),
+            layer,
+            is_experimental: all("status").any(|value| value.to_lowercase().starts_with("experimental")),
+            test_paths: String::new(),
             text: text.to_owned(),
         };
         Ok(query)
@@ -126,13 +140,13 @@ impl Query {
 
     /// The SQL, with each `${threshold}` replaced by its value.
     pub fn sql(&self) -> String {
-        self.thresholds.iter().fold(self.text.clone(), |sql, threshold| {
+        self.thresholds.iter().fold(self.text.replace("${test_paths}", &self.test_paths), |sql, threshold| {
             sql.replace(&format!("${{{}}}", threshold.name), &threshold.literal())
         })
     }
 }
 
-const KEYS: [&str; 7] = ["id", "version", "purpose", "threshold", "false alarms", "view", "order"];
+const KEYS: [&str; 9] = ["id", "version", "purpose", "threshold", "false alarms", "view", "order", "layer", "status"];
 
 /// The opening comment's entries. An indented line continues the one above.
 fn header(text: &str) -> Vec<(String, String)> {

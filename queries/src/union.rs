@@ -6,7 +6,7 @@ use crate::Role;
 pub struct Union {
     pub name: &'static str,
     pub role: Role,
-    /// What each query returns. The union adds `query_id` and `query_version`.
+    /// What each query returns. The union adds `query_id`, `query_version`, `query_layer` and `is_experimental`.
     pub columns: &'static [Column],
 }
 

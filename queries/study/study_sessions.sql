@@ -1,12 +1,8 @@
--- purpose: Each session with what the study groups it by. Its model is the one that took most of its
---   steps. Runs of one `stratum` are compared: they share an agent, a model and nearly a length.
+-- purpose: Each session with what the study groups it by. Runs of one `stratum` are compared:
+--   they share an agent, a model and nearly a length.
 -- threshold: min_reward = 1.0, reward from which a run counts as a success
 -- threshold: length_ratio = 1.25, factor by which the steps of compared runs may differ
-WITH models AS (
-  SELECT session_id, model FROM requests WHERE model IS NOT NULL
-  GROUP BY session_id, model
-  QUALIFY row_number() OVER (PARTITION BY session_id ORDER BY count(*) DESC, model) = 1
-), sizes AS (
+WITH sizes AS (
   SELECT session_id, count(DISTINCT step_id) AS steps FROM call_costs GROUP BY session_id
 )
 SELECT s.session_id, s.agent, s.project, m.model, s.task_id,
@@ -14,5 +10,5 @@ SELECT s.session_id, s.agent, s.project, m.model, s.task_id,
        concat_ws(' ', s.agent, m.model,
                  CAST(floor(ln(coalesce(z.steps, 1)) / ln(greatest(${length_ratio}, 1.01))) AS BIGINT)) AS stratum
 FROM sessions s
-LEFT JOIN models m ON m.session_id = s.session_id
+LEFT JOIN session_models m ON m.session_id = s.session_id
 LEFT JOIN sizes z ON z.session_id = s.session_id

@@ -2,10 +2,10 @@
 --   are the hypothesis under test.
 WITH built_in (category, place, unit) AS (
   VALUES ('denial', 1, 'calls'), ('loop', 2, 'calls'), ('timeout', 3, 'calls'), ('decay', 4, 'threads'),
-         ('context', 5, 'threads'), ('slip', 6, 'calls'), ('recurring', 7, 'calls')
+         ('context', 5, 'threads'), ('slip', 6, 'calls'), ('recurring', 7, 'calls'), ('audit', 8, 'calls')
 ), found AS (
   SELECT DISTINCT split_part(query_id, '.', 1) AS category FROM classified
 )
 SELECT category, place, unit, place <= 5 AS is_of_the_five FROM built_in
 UNION ALL
-SELECT f.category, 8, 'calls', false FROM found f LEFT ANTI JOIN built_in b ON b.category = f.category
+SELECT f.category, 9, 'calls', false FROM found f LEFT ANTI JOIN built_in b ON b.category = f.category

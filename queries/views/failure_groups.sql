@@ -8,7 +8,7 @@ WITH lines AS (
            regexp_match(error, '^(?:Exit code \d+)?\s*(.*?(?:\.\s|$|\n))')[1], '') AS line
   FROM failures
 ), normalized AS (
-  SELECT * EXCLUDE (line, error), btrim(left(btrim(regexp_replace(regexp_replace(
+  SELECT * EXCLUDE (error), btrim(left(btrim(regexp_replace(regexp_replace(
            left(line, 400), '"[^"]*"|\B''[^'']*''|`[^`]*`|[^\s:]*[/\\][^\s:]*|\b\w+\.[a-z]{1,4}\b|\w*\d\w*|[=_*-]{4,}', '…', 'g'),
            '\s+', ' ', 'g')), 100)) AS message
   FROM lines

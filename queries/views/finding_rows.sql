@@ -1,6 +1,7 @@
 -- purpose: The classifiers' rows, each with its finding's id and its place in the logs.
 SELECT 'f-' || left(md5(f.query_id || chr(10) || f.finding_key), 12) AS finding_id,
-       f.query_id AS classifier, f.query_version AS classifier_version, f.summary, c.call_id,
+       f.query_id AS classifier, f.query_version AS classifier_version, f.query_layer AS layer,
+       f.is_experimental, f.summary, c.call_id,
        c.call_id IS NOT NULL AND coalesce(f.is_waste, true) AS is_waste,
        f.cost_steps, f.cost_seconds, f.cost_tokens, c.step_id, c.duration_ms, c.tokens,
        coalesce(e.session_id, c.session_id) AS session_id,

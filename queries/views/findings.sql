@@ -18,7 +18,7 @@ SELECT f.finding_id, split_part(f.classifier, '.', 1) AS category, f.classifier,
        coalesce(f.cost_steps, c.steps) AS cost_steps,
        coalesce(f.cost_seconds, c.seconds) AS cost_seconds,
        coalesce(f.cost_tokens, c.tokens) AS cost_tokens,
-       f.source_path, f.source_line
+       f.source_path, f.source_line, f.layer, f.is_experimental
 FROM firsts f
 JOIN sizes s ON s.finding_id = f.finding_id
 LEFT JOIN costs c ON c.finding_id = f.finding_id

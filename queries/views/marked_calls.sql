@@ -9,6 +9,11 @@ WITH marks (call_id, mark) AS (
   UNION SELECT call_id, 'refused:' || boundary FROM boundaries WHERE boundary IS NOT NULL
   UNION SELECT call_id, 'refused:' || subcause FROM boundaries WHERE cause = 'guard' AND subcause IS NOT NULL
   UNION SELECT call_id, 'family:' || family FROM failures
+  UNION SELECT call_id, 'refused' FROM boundaries
+  UNION SELECT next_id, 'route:' || effect FROM detours
+  UNION SELECT edit_id, 'unchecked' FROM unchecked_work
+  UNION SELECT call_id, 'wrote:' || actor FROM delegate_writes
+  UNION SELECT c.call_id, 'actor:' || a.actor FROM actors a JOIN call_facts c ON c.thread_id = a.thread_id
   UNION SELECT call_id, 'timeout' FROM call_facts WHERE outcome = 'timeout' AND action = 'shell'
   UNION SELECT call_id, 'large:' || subject FROM large_outputs WHERE subject IS NOT NULL
 )

@@ -4,6 +4,7 @@ WITH members AS (
   SELECT split_part(f.classifier, '.', 1) AS category, f.finding_id, f.call_id, f.is_waste, f.step_id,
          f.duration_ms, f.tokens, f.cost_steps, f.cost_seconds, f.cost_tokens, f.thread_id
   FROM finding_rows f
+  WHERE NOT f.is_experimental
 ), observable AS (
   SELECT category, count(*) AS observable FROM observations GROUP BY category
 ), counts AS (

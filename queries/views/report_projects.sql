@@ -6,7 +6,7 @@ WITH outcomes AS (
 ), sizes AS (
   SELECT project, count(*) AS sessions FROM sessions GROUP BY project
 ), found AS (
-  SELECT project, count(*) AS findings FROM findings GROUP BY project
+  SELECT project, count(*) AS findings FROM findings WHERE NOT is_experimental GROUP BY project
 )
 SELECT o.project, s.sessions, o.calls, o.calls_with_outcome, o.failed_calls, coalesce(f.findings, 0) AS findings
 FROM outcomes o

@@ -225,7 +225,7 @@ fn a_user_adds_a_classifier_and_is_told_of_mistakes_in_it() {
     scratch.write("own.toml", "[classifiers]\nfolder = 'own'\n");
     let report = scratch.json(&["report", "--config", "own.toml"]);
     assert_eq!(
-        (&report["findings"][0]["classifier_version"], &report["categories"][7]["affected"]),
+        (&report["findings"][0]["classifier_version"], &report["categories"][8]["affected"]),
         (&json!(2), &json!(1))
     );
     scratch.write("own/sudo.sql", format!("{header}SELECT call_id FROM calls"));

@@ -183,6 +183,31 @@ impl Log {
         self.call("Edit", input, reply)
     }
 
+    pub fn write(self, file: &str, content: &str) -> Self {
+        let input = json!({ "file_path": format!("{}/{file}", self.cwd), "content": content });
+        self.call("Write", input, ok(""))
+    }
+
+    /// A request with no call, which ends the turn.
+    pub fn reply(self) -> Self {
+        let message = json!({
+            "id": format!("msg_{}_{}", self.session, self.records.len()), "role": "assistant", "model": self.model,
+            "content": [{ "type": "text", "text": "Done." }], "usage": { "input_tokens": 400, "output_tokens": 10 },
+        });
+        self.wait(2).record(json!({ "type": "assistant", "message": message }))
+    }
+
+    pub fn delegate(self, kind: &str, work: impl Fn(Self) -> Self) -> Self {
+        let started = ok("Launched").with(json!({ "toolUseResult": { "agentId": "a1" } }));
+        let log = self.call("Agent", json!({ "subagent_type": kind }), started);
+        let first = log.records.len();
+        let mut log = work(log);
+        for record in &mut log.records[first..] {
+            (record["isSidechain"], record["agentId"]) = (true.into(), "a1".into());
+        }
+        log
+    }
+
     pub fn times(self, count: usize, add: impl Fn(Self, usize) -> Self) -> Self {
         (0..count).fold(self, add)
     }

@@ -39,6 +39,11 @@ fn scripted() -> Vec<Log> {
                 .read("data/catalog.json", too_large)
                 .bash("jq 'min_by(.price)' data/catalog.json", ok("{}"))
         }),
+        sessions("hurry", 3, |log| {
+            let failure = ok("Tests:  1 failed, 40 passed");
+            let log = start(log, 202, "Round the prices").edit("src/price.js", "new", unasked());
+            log.bash("npm test 2>&1 | tail -5", failure).reply()
+        }),
         vec![start(Log::new("migration"), 203, "Run the migrations").times(32, flaky)],
     ]
     .concat()
@@ -60,5 +65,7 @@ fn the_sample_report_is_current_and_shows_every_category() {
     let report: serde_json::Value = serde_json::from_str(&scratch.read("out/report.json").unwrap()).unwrap();
     assert!(!column(&report["categories"], "findings").contains(&"0".to_owned()));
     let kinds = column(&report["proposals"], "kind");
-    assert!(["open", "close", "teach", "tune", "promote"].iter().all(|kind| kinds.contains(&(*kind).to_owned())));
+    assert!(
+        ["open", "close", "teach", "tune", "promote", "verify"].iter().all(|kind| kinds.contains(&(*kind).to_owned()))
+    );
 }

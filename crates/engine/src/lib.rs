@@ -58,13 +58,27 @@ pub struct Scope {
     pub agent: Option<String>,
 }
 
+/// A change that the Principal has in force.
+#[derive(Debug)]
+pub struct AcceptedChange {
+    pub id: String,
+    pub agent: String,
+    pub project: String,
+    pub accepted_at: Micros,
+}
+
 pub struct Engine {
     runtime: Rc<tokio::runtime::Runtime>,
     views: Views,
 }
 
 impl Engine {
-    pub fn open(snapshot: &Snapshot, catalog: Catalog, scope: &Scope) -> Result<Self, Error> {
+    pub fn open(
+        snapshot: &Snapshot,
+        catalog: Catalog,
+        scope: &Scope,
+        changes: &[AcceptedChange],
+    ) -> Result<Self, Error> {
         let threads = thread::available_parallelism().map_or(1, NonZero::get).min(MAX_THREADS);
         let mut config = SessionConfig::new().with_target_partitions(threads).with_batch_size(BATCH_ROWS);
         // Joins and sorts multiply a string view's list of buffers, until it outgrows the text itself.
@@ -72,6 +86,7 @@ impl Engine {
         config.options_mut().execution.parquet.schema_force_view_types = false;
         let context = SessionContext::new_with_config(config);
         stored::register(&context, snapshot, scope)?;
+        stored::register_changes(&context, changes)?;
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(threads).build()?;
         Ok(Self { runtime: Rc::new(runtime), views: Views::new(context, catalog) })
     }

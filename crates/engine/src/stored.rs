@@ -1,4 +1,5 @@
-//! The tables that the views start from: the store's, as `stored_<name>`, and the one-row `scope`.
+//! The tables that the views start from: the store's, as `stored_<name>`, the one-row `scope`, and
+//! the ledger's `accepted_changes`.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -12,7 +13,7 @@ use datafusion::error::DataFusionError;
 use datafusion::prelude::SessionContext;
 use failstream_store::Snapshot;
 
-use crate::{Error, Scope};
+use crate::{AcceptedChange, Error, Scope};
 
 pub fn register(context: &SessionContext, snapshot: &Snapshot, scope: &Scope) -> Result<(), Error> {
     for (table, schema) in failstream_store::tables()? {
@@ -37,6 +38,21 @@ pub fn register(context: &SessionContext, snapshot: &Snapshot, scope: &Scope) ->
         ("agent", text(&scope.agent), true),
     ]);
     context.register_batch("scope", row.map_err(DataFusionError::from)?)?;
+    Ok(())
+}
+
+pub fn register_changes(context: &SessionContext, changes: &[AcceptedChange]) -> Result<(), Error> {
+    let texts = |field: fn(&AcceptedChange) -> &String| {
+        Arc::new(StringArray::from_iter_values(changes.iter().map(field))) as ArrayRef
+    };
+    let times = TimestampMicrosecondArray::from_iter_values(changes.iter().map(|it| it.accepted_at));
+    let rows = RecordBatch::try_from_iter([
+        ("id", texts(|it| &it.id)),
+        ("agent", texts(|it| &it.agent)),
+        ("project", texts(|it| &it.project)),
+        ("accepted_at", Arc::new(times.with_timezone("UTC"))),
+    ]);
+    context.register_batch("accepted_changes", rows.map_err(DataFusionError::from)?)?;
     Ok(())
 }
 

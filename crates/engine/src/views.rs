@@ -10,6 +10,7 @@ use datafusion::common::TableReference;
 use datafusion::datasource::{MemTable, TableProvider};
 use datafusion::error::DataFusionError;
 use datafusion::prelude::{DataFrame, SQLOptions, SessionContext, lit};
+use datafusion::scalar::ScalarValue;
 use failstream_queries::{Catalog, Query, Role, UNIONS, Union};
 
 use crate::Error;
@@ -130,7 +131,12 @@ impl Views {
     /// A query's rows, with exactly the union's columns.
     async fn conform(&self, query: &Query, union: &Union) -> Result<DataFrame, Error> {
         let frame = self.plan(&query.sql()).await?;
-        let mut columns = vec![lit(&query.id).alias("query_id"), lit(i64::from(query.version)).alias("query_version")];
+        let mut columns = vec![
+            lit(&query.id).alias("query_id"),
+            lit(i64::from(query.version)).alias("query_version"),
+            lit(ScalarValue::Utf8(query.layer.clone())).alias("query_layer"),
+            lit(query.is_experimental).alias("is_experimental"),
+        ];
         for column in union.columns {
             let is_given = frame.schema().has_column_with_unqualified_name(column.name);
             if column.is_required && !is_given {

@@ -7,8 +7,8 @@ use anyhow::Result;
 use failstream_ingest::Redactor;
 use failstream_queries::Role;
 use failstream_ratchet::{
-    AGENTS_WITH_RULES, CLAUDE_CODE, Decided, Effect, Grounds, Ledger, MarkedCall, Outlook, PastCall, PastCallRow,
-    PatternCall, Project, Proposal, Standing, Workspace, effect,
+    AGENTS_WITH_RULES, CLAUDE_CODE, Decided, Edge, Effect, Grounds, Harness, LayerCount, Ledger, MarkedCall, Outlook,
+    PastCall, PastCallRow, PatternCall, Project, Proposal, Reach, Standing, Workspace, effect, graph,
 };
 use failstream_store::Store;
 use serde::Deserialize;
@@ -145,6 +145,23 @@ impl Advisor {
             outlook.add_user_settings(&outside, &grounds);
         }
         Ok(outlook)
+    }
+
+    pub fn graphs(&self, sites: &[Site], proposals: &[Proposal]) -> Result<Vec<Vec<Edge>>> {
+        let all: Vec<Reach> = self.analysis.engine.rows("SELECT * FROM graph_edges", &[])?;
+        let of_site = |site: &Site| {
+            let own: Vec<_> = all.iter().filter(|it| it.agent == site.agent && it.project == site.project).collect();
+            graph(&workspace(&site.agent, &site.project), &own, proposals)
+        };
+        Ok(sites.iter().map(of_site).collect())
+    }
+
+    /// The project with most calls first.
+    pub fn harnesses(&self) -> Result<Vec<Harness>> {
+        let sql = "SELECT * FROM report_layers ORDER BY calls DESC, agent, project";
+        let counts: Vec<LayerCount> = self.analysis.engine.rows(sql, &[])?;
+        let sites = counts.chunk_by(|one, other| one.agent == other.agent && one.project == other.project);
+        Ok(sites.map(|counts| Harness::of(&workspace(&counts[0].agent, &counts[0].project), counts)).collect())
     }
 
     pub fn decided(&self, proposal: &Proposal) -> Decided {

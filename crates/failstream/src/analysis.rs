@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use anyhow::{Context, Result};
-use failstream_engine::{Engine, Scope};
+use failstream_engine::{AcceptedChange, Engine, Scope};
 use failstream_queries::{Catalog, Role};
-use failstream_ratchet::Outlook;
+use failstream_ratchet::{Accepted, Ledger, Outlook};
 use failstream_report::{CallLine, Classifier, Filters, Finding, PlotData, Report, Session};
 use failstream_store::Store;
 use jiff::Timestamp;
@@ -31,8 +31,19 @@ pub struct Analysis {
 
 impl Analysis {
     pub fn open(app: &App, filters: &cli::Filters) -> Result<Self> {
-        let (scope, catalog, store) = (filters.scope()?, app.config.catalog()?, app.store()?);
-        let engine = Engine::open(&store.snapshot()?, catalog.clone(), &scope)?;
+        Self::with(app, filters, app.config.catalog()?)
+    }
+
+    pub fn with(app: &App, filters: &cli::Filters, catalog: Catalog) -> Result<Self> {
+        let (scope, store) = (filters.scope()?, app.store()?);
+        let change = |Accepted { id, agent, project, accepted_at, .. }| AcceptedChange {
+            id,
+            agent,
+            project,
+            accepted_at: accepted_at.as_microsecond(),
+        };
+        let changes: Vec<_> = Ledger::accepted(&store)?.into_iter().map(change).collect();
+        let engine = Engine::open(&store.snapshot()?, catalog.clone(), &scope, &changes)?;
         let analysis = Self { store, engine, catalog, scope };
         let is_narrowed = analysis.scope.project.is_some() || analysis.scope.agent.is_some();
         if is_narrowed && analysis.texts("SELECT session_id AS text FROM sessions LIMIT 1", &[])?.is_empty() {
@@ -57,8 +68,9 @@ impl Analysis {
         Ok(self.catalog.view(view).with_context(|| format!("the query {view} is missing"))?.sql())
     }
 
+    /// Those of the taxonomy.
     pub fn categories(&self) -> Result<Vec<String>> {
-        self.texts("SELECT category AS text FROM categories ORDER BY place, category", &[])
+        self.texts("SELECT category AS text FROM categories WHERE category <> 'audit' ORDER BY place, category", &[])
     }
 
     /// The costliest first.
@@ -99,12 +111,14 @@ impl Analysis {
     pub fn report(&self, mut outlook: Outlook) -> Result<Report> {
         outlook.effects.sort_by_key(|effect| Reverse(effect.accepted_at));
         let Self { engine, scope, .. } = self;
-        let findings = self.findings()?;
-        let classifiers = self.catalog.with_role(Role::Classifier).map(|query| Classifier {
-            classifier: query.id.clone(),
-            version: query.version,
-            findings: findings.iter().filter(|finding| finding.classifier == query.id).count() as u64,
-        });
+        let mut findings = self.findings()?;
+        findings.retain(|it| !it.is_experimental);
+        let classifiers =
+            self.catalog.with_role(Role::Classifier).filter(|it| !it.is_experimental).map(|query| Classifier {
+                classifier: query.id.clone(),
+                version: query.version,
+                findings: findings.iter().filter(|finding| finding.classifier == query.id).count() as u64,
+            });
         let time = |micros: Option<i64>| micros.map(Timestamp::from_microsecond).transpose();
         let outcomes = "SELECT outcome, cause, count(*) AS calls FROM call_facts GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2";
         Ok(Report {
@@ -121,11 +135,13 @@ impl Analysis {
             categories: engine.rows("SELECT * FROM report_categories ORDER BY place, category", &[])?,
             outcomes: engine.rows(outcomes, &[])?,
             projects: engine.rows("SELECT * FROM report_projects ORDER BY calls DESC, project", &[])?,
+            harness: Vec::new(),
             classifiers: classifiers.collect(),
             findings,
             is_anonymized: false,
             previews: HashMap::new(),
             plot_data: PlotData {
+                graphs: Vec::new(),
                 days: engine.rows("SELECT * FROM report_days", &[])?,
                 groups: engine.rows("SELECT * FROM report_groups ORDER BY steps DESC, group_id LIMIT 10", &[])?,
                 rates: engine.rows("SELECT * FROM report_rates ORDER BY session_id", &[])?,

@@ -9,20 +9,21 @@ use failstream_report::{Format, Listing};
 use failstream_store::Store;
 use serde::Serialize;
 
-use crate::cli::{Filters, Globals};
+use crate::cli::{Filters, FormatName, Globals};
 use crate::config::Config;
 use crate::terminal;
 
 pub struct App {
     pub config: Config,
     pub format: Format,
-    store: Option<PathBuf>,
+    pub format_name: FormatName,
+    pub store: Option<PathBuf>,
 }
 
 impl App {
     pub fn new(globals: Globals) -> Result<Self> {
         let config = Config::load(globals.config.as_deref())?;
-        Ok(Self { config, format: globals.format.into(), store: globals.store })
+        Ok(Self { config, format: globals.format.into(), format_name: globals.format, store: globals.store })
     }
 
     pub fn store_dir(&self) -> Result<PathBuf> {

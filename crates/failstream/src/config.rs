@@ -5,15 +5,19 @@ use std::{fs, io};
 
 use anyhow::{Context, Result, bail};
 use etcetera::BaseStrategy;
-use failstream_queries::Catalog;
+use failstream_queries::{Catalog, DEFAULT_TEST_PATHS};
 use serde::Deserialize;
 use toml::{Table, Value};
+
+use crate::gate::Limits;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     pub ingest: IngestConfig,
     classifiers: ClassifierConfig,
+    pub check: Option<Limits>,
+    paths: PathsConfig,
     thresholds: Table,
     #[serde(skip)]
     pub path: PathBuf,
@@ -33,6 +37,12 @@ struct ClassifierConfig {
     folder: Option<PathBuf>,
 }
 
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct PathsConfig {
+    tests: Option<Vec<String>>,
+}
+
 impl Config {
     /// The named file, else the user's own, which need not exist. Never one from a repository.
     pub fn load(named: Option<&Path>) -> Result<Self> {
@@ -46,6 +56,10 @@ impl Config {
         };
         let config = toml::from_str(&text).with_context(|| format!("{} is not valid", path.display()))?;
         Ok(Self { path, ..config })
+    }
+
+    pub fn test_paths(&self) -> Vec<String> {
+        self.paths.tests.clone().unwrap_or_else(|| DEFAULT_TEST_PATHS.map(str::to_owned).into())
     }
 
     pub fn classifier_folder(&self) -> Result<Option<PathBuf>> {
@@ -62,21 +76,31 @@ impl Config {
         if let Some(folder) = self.classifier_folder()? {
             catalog.add_classifiers(&folder)?;
         }
-        set_thresholds(&mut catalog, "", &self.thresholds).with_context(|| format!("in {}", self.path.display()))?;
+        let in_file = || format!("in {}", self.path.display());
+        catalog.set_test_paths(&self.test_paths()).with_context(in_file)?;
+        set_thresholds(&mut catalog, &self.thresholds).with_context(in_file)?;
         Ok(catalog)
     }
 }
 
-/// TOML reads `a.b = 1` as nested tables, and `"a.b" = 1` as one key. Both name the same threshold.
-fn set_thresholds(catalog: &mut Catalog, prefix: &str, table: &Table) -> Result<()> {
-    for (key, value) in table {
-        let name = format!("{prefix}{}", key.to_lowercase());
+fn set_thresholds(catalog: &mut Catalog, table: &Table) -> Result<()> {
+    for (name, value) in flattened(table) {
         match value {
-            Value::Table(inner) => set_thresholds(catalog, &format!("{name}."), inner)?,
             Value::Integer(number) => catalog.set_threshold(&name, *number as f64)?,
             Value::Float(number) => catalog.set_threshold(&name, *number)?,
             other => bail!("the threshold `{name}` must be a number without quotes, not {other}"),
         }
     }
     Ok(())
+}
+
+/// TOML reads `a.b = 1` as nested tables, and `"a.b" = 1` as one key. Both are one name here.
+pub fn flattened(table: &Table) -> Vec<(String, &Value)> {
+    let entries = table.iter().flat_map(|(key, value)| match value {
+        Value::Table(inner) => {
+            flattened(inner).into_iter().map(|(name, value)| (format!("{key}.{name}"), value)).collect()
+        }
+        _ => vec![(key.clone(), value)],
+    });
+    entries.map(|(name, value)| (name.to_lowercase(), value)).collect()
 }

@@ -6,8 +6,10 @@ mod app;
 mod cli;
 mod commands;
 mod config;
+mod controller;
 mod draft;
 mod folders;
+mod gate;
 mod ids;
 mod labels;
 mod study;
@@ -16,16 +18,18 @@ mod time;
 
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::Parser;
 
 use app::App;
-use cli::{Cli, Command, RulesCommand};
-use commands::{accept, decide, effect, forget, ingest, list, report, review, rules, show, taxonomy};
+use cli::{Cli, Command, FormatName, RulesCommand};
+use commands::{
+    accept, check, decide, effect, forget, graph, ingest, list, modes, report, review, rules, show, taxonomy,
+};
 
 fn main() -> ExitCode {
     match run(Cli::parse()) {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(status) => status,
         Err(error) => {
             terminal::note(format!("error: {error:#}"));
             ExitCode::from(2)
@@ -33,9 +37,19 @@ fn main() -> ExitCode {
     }
 }
 
-fn run(cli: Cli) -> Result<()> {
-    let app = &App::new(cli.globals)?;
+fn run(cli: Cli) -> Result<ExitCode> {
+    match (cli.globals.format, &cli.command) {
+        (FormatName::Mermaid | FormatName::Dot, Command::Graph(_)) | (FormatName::Sarif, Command::Check(_)) => {}
+        (FormatName::Mermaid | FormatName::Dot, _) => bail!("only `graph` has this format"),
+        (FormatName::Sarif, _) => bail!("only `check` has this format"),
+        _ => {}
+    }
+    let owned = App::new(cli.globals)?;
+    let app = &owned;
     match &cli.command {
+        Command::Check(args) => return check::run(owned, args),
+        Command::Graph(filters) => graph::run(app, filters),
+        Command::Modes(args) => modes::run(app, args),
         Command::Run { ingest, report } => {
             report.filters.scope()?;
             terminal::note(ingest::ingest(app, ingest)?.sentence());
@@ -58,5 +72,6 @@ fn run(cli: Cli) -> Result<()> {
         Command::Sql { query, filters } => list::sql(app, query, filters),
         Command::Classifiers => list::classifiers(app),
         Command::Forget(args) => forget::run(app, args),
-    }
+    }?;
+    Ok(ExitCode::SUCCESS)
 }

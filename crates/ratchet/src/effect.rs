@@ -66,6 +66,7 @@ pub fn effect(standing: &Standing, marked: &[MarkedCall], calls: &[PastCall]) ->
         Kind::Open if decided.agent == CODEX => {
             ("a call needed approval or met the sandbox", prompt_trials(decided, marked, calls, &mut notes))
         }
+        Kind::Tighten if decided.change.delegate.is_some() => marked_trials(decided, marked),
         Kind::Open | Kind::Tighten => ("a call needed approval", prompt_trials(decided, marked, calls, &mut notes)),
         _ => marked_trials(decided, marked),
     };
@@ -136,6 +137,13 @@ fn marked_trials<'a>(decided: &Decided, marked: &'a [MarkedCall]) -> (&'static s
         "flag" => (mistake, vec![runs(subject.rsplit_once(' ').map_or(subject, |(family, _)| family))]),
         "subcommand" | "script" | "program" | "module" | "command" if fix.is_some() => (mistake, own_commands()),
         "subcommand" | "script" => (mistake, vec![runs(subject.split(' ').next().unwrap_or(subject))]),
+        "unchecked" => (("work ended unchecked", vec!["unchecked".to_owned()]), action("edit")),
+        "delegate_tools" => {
+            (("the delegate wrote", vec![format!("wrote:{subject}")]), vec![format!("actor:{subject}")])
+        }
+        _ if template.starts_with("route_") => {
+            (("another route was taken", vec![format!("route:{subject}")]), vec!["refused".to_owned()])
+        }
         "habit" => {
             let slip = ("the slip was made", vec![format!("family:{subject}")]);
             (slip, action(if subject == "directory" { "read" } else { "edit" }))

@@ -107,12 +107,21 @@ pub struct Ledger {
 
 impl Ledger {
     pub fn open(store: &Store, who: String) -> Result<Self, Error> {
-        let journal = store.journal();
-        let mut ledger = Self { entries: journal.read()?, journal, who, recoveries: Vec::new() };
+        let mut ledger = Self::read(store, who)?;
         if ledger.unsettled().is_some() {
             ledger.exclusively(|_| Ok(()))?;
         }
         Ok(ledger)
+    }
+
+    /// The changes in force, with no attempt to settle what a crash left.
+    pub fn accepted(store: &Store) -> Result<Vec<Accepted>, Error> {
+        Ok(Self::read(store, String::new())?.standing().into_iter().filter_map(Accepted::of).collect())
+    }
+
+    fn read(store: &Store, who: String) -> Result<Self, Error> {
+        let journal = store.journal();
+        Ok(Self { entries: journal.read()?, journal, who, recoveries: Vec::new() })
     }
 
     /// Oldest first.

@@ -52,6 +52,12 @@ pub fn plan(change: &Change, workspace: &Workspace, destination: &Destination) -
         }
         edits.push(FileEdit { path, before, after: Some(script.content.clone()), receipt: None });
     }
+    if let Some(delegate) = &change.delegate {
+        edits.push(FileEdit::changing(
+            delegate.file.clone(),
+            &[edit::Change::SetTools { tools: delegate.tools.clone() }],
+        )?);
+    }
     if let Some(line) = &change.instruction {
         let file = workspace.instruction_file(destination)?;
         edits.push(FileEdit::changing(file.path.clone(), &[file.add_line(line)])?);
@@ -69,7 +75,7 @@ fn settings_changes(change: &Change) -> Vec<edit::Change> {
         (None, _) => edit::Change::AddRule { list: Decision::Deny, rule },
     });
     let setting = change.setting.clone().map(|it| edit::Change::SetEnv { name: it.name, value: it.value });
-    rules.chain(setting).collect()
+    rules.chain(setting).chain(change.stop_hook.clone().map(|command| edit::Change::AddStopHook { command })).collect()
 }
 
 /// The edits that take `made` back, as far as it still stands, and keep what others changed since.

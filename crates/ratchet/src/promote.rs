@@ -38,7 +38,7 @@ pub(crate) fn propose(project: &Project, pattern: &Pattern) -> Option<Proposal> 
 }
 
 /// A script hides its commands from the rules, so it may hold only what a safe rule could allow.
-fn is_fit_for_a_script(project: &Project, line: &str) -> bool {
+pub(crate) fn is_fit_for_a_script(project: &Project, line: &str) -> bool {
     let is_plain = line.chars().all(|it| it.is_ascii_alphanumeric() || " _./:=@+,-|&>'\"*".contains(it))
         && !line.contains("||")
         && !line.ends_with('&');

@@ -1,5 +1,6 @@
 //! A proposed change, as the Principal sees it.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::path::PathBuf;
 
@@ -19,6 +20,7 @@ pub enum Kind {
     Tune,
     Promote,
     Tighten,
+    Verify,
 }
 
 /// Whether the client enforces a change, or the model is only told.
@@ -46,6 +48,16 @@ pub struct Change {
     pub setting: Option<Setting>,
     pub script: Option<Script>,
     pub removal: Option<Removal>,
+    /// A command for the client to run when a turn ends.
+    pub stop_hook: Option<String>,
+    pub delegate: Option<DelegateTools>,
+}
+
+/// The tools that a type of delegate is left with, and the file that defines it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct DelegateTools {
+    pub file: PathBuf,
+    pub tools: Vec<String>,
 }
 
 /// Where the rules that are to be removed stand.
@@ -104,6 +116,8 @@ pub struct Proposal {
     pub files: Vec<String>,
     pub force: Force,
     pub loosens: bool,
+    /// The part of the harness that it mends.
+    pub layer: &'static str,
     pub notes: Vec<String>,
     /// The id of the proposal that answers the same boundary the other way.
     pub alternative: Option<String>,
@@ -113,6 +127,8 @@ pub struct Proposal {
     #[serde(skip)]
     pub origin: Origin,
     #[serde(skip)]
+    pub(crate) call_ids: BTreeSet<String>,
+    #[serde(skip)]
     pub(crate) worth: u64,
 }
 
@@ -120,6 +136,8 @@ impl Proposal {
     /// The category of failure that it answers.
     pub fn category(&self) -> Option<&'static str> {
         match (self.kind, self.origin.template.as_str()) {
+            (Kind::Verify, _) | (_, "delegate_tools") => Some("audit"),
+            (Kind::Close, template) if template.starts_with("route_") => Some("audit"),
             (Kind::Open | Kind::Close, _) => Some("denial"),
             (Kind::Teach, "habit") => Some("slip"),
             (Kind::Teach, _) => Some("recurring"),
@@ -127,6 +145,10 @@ impl Proposal {
             (Kind::Tune, _) => Some("context"),
             (Kind::Promote | Kind::Tighten, _) => None,
         }
+    }
+
+    pub(crate) fn answers_refusals(&self) -> bool {
+        matches!(self.kind, Kind::Open | Kind::Close)
     }
 }
 
@@ -137,7 +159,13 @@ impl Draft {
 
     pub(crate) fn propose(self, agent: &str, project: &str, origin: Origin, incidents: &[&Incident]) -> Proposal {
         let key = format!("{agent}\n{project}\n{}\n{}\n{}", self.kind, origin.template, origin.subject);
-        let binds = !self.change.rules.is_empty() || self.change.setting.is_some();
+        let binds = !self.change.rules.is_empty() || self.change.setting.is_some() || self.change.stop_hook.is_some();
+        let layer = match self.kind {
+            Kind::Open | Kind::Close | Kind::Tighten => "permissions",
+            Kind::Verify => "sensors",
+            Kind::Tune if origin.template.starts_with("large_") => "context",
+            Kind::Teach | Kind::Tune | Kind::Promote => "guides",
+        };
         Proposal {
             id: format!("p-{:012x}", digest(&key).cast_unsigned() >> 16),
             kind: self.kind,
@@ -147,6 +175,7 @@ impl Draft {
             files: Vec::new(),
             force: if binds { Force::Binds } else { Force::Advises },
             loosens: self.change.rule_action == Some(RuleAction::Allow),
+            layer,
             change: self.change,
             notes: self.notes,
             alternative: None,
@@ -154,6 +183,7 @@ impl Draft {
             saves: Savings::of(incidents),
             replay: None,
             origin,
+            call_ids: incidents.iter().map(|it| it.call.call_id.clone()).collect(),
             worth: evidence::worth(incidents),
         }
     }

@@ -12,7 +12,7 @@ use crate::patterns::{self, Pattern, PatternCall};
 use crate::project::Project;
 use crate::proposal::Proposal;
 use crate::tighten::{self, SecretTest};
-use crate::{bind, close, open, promote, teach, tune};
+use crate::{bind, close, delegate, open, promote, route, teach, tune, verify};
 
 /// General advice tells the agent less than a fact about its project does, so it ranks lower.
 const HABIT_DISCOUNT: u64 = 10;
@@ -42,6 +42,9 @@ impl Outlook {
         for pattern in patterns::group(pattern_calls) {
             match pattern.origin.template.as_str() {
                 "long_command" | "sequence" => proposals.extend(promote::propose(project, &pattern)),
+                "unchecked" => proposals.extend(verify::propose(project, &pattern)),
+                "delegate_tools" => proposals.extend(delegate::propose(project, &pattern)),
+                template if template.starts_with("route_") => proposals.extend(route::propose(project, &pattern)),
                 template if template.starts_with("close_") || template.starts_with("guard_") => {
                     close::propose(project, &pattern, &mut proposals);
                 }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use failstream_policy::claude_code::InstructionFile;
+use failstream_policy::claude_code::{DelegateFile, InstructionFile};
 use failstream_policy::edit::read_file;
 use failstream_policy::{Decision, LoadedFile, Scope, estimate_tokens};
 
@@ -84,13 +84,21 @@ impl Workspace {
         paths.filter_map(|path| Some(LoadedFile { tokens: estimate_tokens(&read_file(&path).ok()??), path })).collect()
     }
 
+    pub(crate) fn delegate(&self, name: &str) -> Option<DelegateFile> {
+        let is_known = matches!(self.rules, Rules::ClaudeCode(_)) && self.is_on_this_machine();
+        is_known.then(|| self.folders.claude_code(&self.root).delegate(name))?
+    }
+
     /// Where a change goes by default.
     pub(crate) fn files(&self, change: &Change) -> Vec<String> {
         let usual = Destination::default();
-        let adds_settings = change.setting.is_some() || (!change.rules.is_empty() && change.removal.is_none());
+        let adds_settings = change.setting.is_some()
+            || change.stop_hook.is_some()
+            || (!change.rules.is_empty() && change.removal.is_none());
         let files = [
             change.removal.as_ref().map(|removal| removal.file.clone()),
             self.settings_file(&usual).ok().filter(|_| adds_settings),
+            change.delegate.as_ref().map(|delegate| delegate.file.clone()),
             change.script.as_ref().map(|script| self.root.join(&script.path)),
             change.instruction.as_ref().and_then(|_| Some(self.instruction_file(&usual).ok()?.path)),
         ];
@@ -106,12 +114,15 @@ impl Workspace {
         let list = match change.rule_action {
             Some(RuleAction::Allow) => Decision::Allow,
             Some(RuleAction::Remove) => return false,
+            None if change.delegate.is_some() || *change == Change::default() => return false,
             _ => Decision::Deny,
         };
         let has_line = |line: &String| {
             self.always_loaded().iter().any(|file| fs::read_to_string(&file.path).is_ok_and(|text| text.contains(line)))
         };
+        let has_hook = |command: &String| matches!(&self.rules, Rules::ClaudeCode(policy) if policy.files().iter().any(|file| file.has_stop_hook(command)));
         change.rules.iter().all(|rule| self.rules.hold(list, rule))
+            && change.stop_hook.iter().all(has_hook)
             && change.setting.iter().all(|setting| self.meets(setting))
             && change.instruction.iter().all(has_line)
     }

@@ -28,6 +28,7 @@ impl Report {
             categories: _,
             outcomes: _,
             projects,
+            harness,
             classifiers: _,
             findings,
             previews,
@@ -48,6 +49,22 @@ impl Report {
             project.replace(&mut effect.project);
             (effect.title, effect.accepted_by) = (title(effect.kind).to_owned(), "someone".to_owned());
             effect.notes.clear();
+        }
+        for harness in harness {
+            project.replace(&mut harness.project);
+            for reference in &mut harness.missing_references {
+                (reference.file, reference.target) = ("its instructions".to_owned(), "a file".to_owned());
+            }
+        }
+        let [mut actor, mut remote] = ["type", "remote:"].map(|it| Aliases(it, HashMap::new()));
+        for edge in plot_data.graphs.iter_mut().flatten() {
+            project.replace(&mut edge.project);
+            if edge.actor != "main" {
+                actor.replace(&mut edge.actor);
+            }
+            if edge.resource.contains(':') {
+                remote.replace(&mut edge.resource);
+            }
         }
         plot_data.groups.iter_mut().for_each(|group| group.message.clear());
         for mark in &mut plot_data.marks {
@@ -87,6 +104,7 @@ fn title(kind: Kind) -> &'static str {
         Kind::Teach => "Teach the agent to avoid a recurring mistake",
         Kind::Tune => "Prevent a timeout or an oversized output",
         Kind::Promote => "Turn a recurring command into a script",
+        Kind::Verify => "Run the project's check when a turn ends",
         Kind::Tighten => "Remove or narrow a grant",
     }
 }

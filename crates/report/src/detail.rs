@@ -43,6 +43,7 @@ pub fn proposal(proposal: &Proposal) -> String {
     page.fact("Project", &proposal.project);
     page.fact("File", &proposal.files.join(", "));
     page.fact("Force", phrases::force(proposal));
+    page.fact("Layer", proposal.layer);
     if proposal.evidence.calls > 0 {
         page.fact("Evidence", &phrases::evidence(&proposal.evidence));
     }
@@ -81,6 +82,11 @@ pub fn finding(finding: &Finding) -> String {
     let mut page = Page::new(finding.summary.as_deref().unwrap_or(&finding.classifier));
     page.fact("Finding", &finding.finding_id);
     page.fact("Classifier", &format!("{}, version {}", finding.classifier, finding.classifier_version));
+    page.fact("Layer", finding.layer.as_deref().unwrap_or_default());
+    page.fact(
+        "Status",
+        if finding.is_experimental { "experimental: it is often false, and counts in no report or gate" } else { "" },
+    );
     page.fact("Project", finding.project.as_deref().unwrap_or_default());
     page.fact("Session", &finding.session_id);
     page.fact("Time", &finding.started_at.map(|time| time.to_string()).unwrap_or_default());

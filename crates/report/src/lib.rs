@@ -4,13 +4,17 @@
 
 mod anonymous;
 pub mod detail;
+pub mod gate;
+pub mod graph;
 mod html;
 mod listing;
 mod markdown;
+pub mod modes;
 mod phrases;
 mod plots;
 pub mod ratchet;
 mod report;
+pub mod section;
 mod summary;
 pub mod taxonomy;
 pub mod text;

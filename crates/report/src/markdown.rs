@@ -45,6 +45,7 @@ pub fn markdown(report: &Report, plots: &Plots) -> String {
         blocks.extend(plots.overview.iter().flat_map(picture));
         blocks.extend((!plots.timelines.is_empty()).then(|| format!("## Worst sessions\n\n{}", phrases::TIMELINES)));
         blocks.extend(plots.timelines.iter().flat_map(picture));
+        blocks.extend(harness(report, plots));
         blocks.extend(outcomes(report));
         blocks.extend(projects(report));
     }
@@ -61,8 +62,20 @@ fn effects(report: &Report) -> [String; 2] {
     ["## Earlier decisions".to_owned(), list(report.effects.iter().map(effect))]
 }
 
+fn harness(report: &Report, plots: &Plots) -> Vec<String> {
+    let rows = report.harness.iter().map(|it| {
+        let facts = [&it.agent, &phrases::layers(it), &phrases::instructions(it)].map(|fact| sentence(fact));
+        [code_span(&it.project, PATH_LIMIT)].into_iter().chain(facts).collect()
+    });
+    let table = table(&["Project", "Agent", "Layers, the weakest first", "Always-loaded instructions"], rows);
+    let blocks = ["## Harness".to_owned(), phrases::LAYERS.to_owned(), table];
+    blocks.into_iter().chain(plots.graphs.iter().flat_map(picture)).filter(|_| !report.harness.is_empty()).collect()
+}
+
 fn picture(plot: &Plot) -> [String; 3] {
-    [format!("### {}", plot.title), format!("![{}](plots/{})", plot.title, plot.file), sentence(&plot.caption)]
+    let project = plot.project.as_ref().map(|it| format!("{}: ", code_span(it, PATH_LIMIT))).unwrap_or_default();
+    let title = sentence(&plot.title);
+    [format!("### {title}"), format!("![{title}](plots/{})", plot.file), project + &sentence(&plot.caption)]
 }
 
 fn proposal(rank: usize, proposal: &Proposal) -> Vec<String> {

@@ -1,6 +1,6 @@
 //! Wording that the summary, the reports and `show` share. None of it is escaped yet.
 
-use failstream_ratchet::{Change, Evidence, Force, Proposal, Replay, RuleAction, Savings};
+use failstream_ratchet::{Change, Evidence, Force, Harness, Proposal, Replay, RuleAction, Savings};
 use jiff::Timestamp;
 
 use crate::report::{Category, Cost, Report};
@@ -13,6 +13,29 @@ pub(crate) const FAILED_CALLS: &str =
 pub(crate) const TIMELINES: &str =
     "The sessions whose findings wasted most steps, six at most. A dot is a case of a finding.";
 
+pub(crate) const LAYERS: &str = "Sessions with a finding in each layer: guides tell the agent how to work, sensors check its work, \
+    context is what it sees, permissions are what it may do, and observability shows what happened.";
+const MISSING_REFERENCES: usize = 5;
+
+pub(crate) fn layers(harness: &Harness) -> String {
+    let mut layers: Vec<_> = harness.layers.iter().rev().collect();
+    layers.sort_by_key(|&(_, sessions)| std::cmp::Reverse(sessions));
+    let layers: Vec<_> =
+        layers.into_iter().map(|(layer, &sessions)| format!("{layer} {}", grouped(sessions))).collect();
+    let layers = if layers.is_empty() { "none".to_owned() } else { layers.join(", ") };
+    format!("{layers} of {}", counted(harness.sessions, "session"))
+}
+
+pub(crate) fn instructions(harness: &Harness) -> String {
+    let Some(tokens) = harness.instruction_tokens else { return "on another machine".to_owned() };
+    let all = &harness.missing_references;
+    let mut gone: Vec<_> =
+        all.iter().take(MISSING_REFERENCES).map(|it| format!("`{}` in `{}`", it.target, it.file)).collect();
+    gone.extend((all.len() > gone.len()).then(|| format!("and {} more", all.len() - gone.len())));
+    let gone = if gone.is_empty() { String::new() } else { format!("; these lead nowhere: {}", gone.join(", ")) };
+    format!("about {} tokens{gone}", grouped(tokens))
+}
+
 pub(crate) fn meaning(category: &str) -> &'static str {
     match category {
         "denial" => "a boundary refused a call",
@@ -22,6 +45,7 @@ pub(crate) fn meaning(category: &str) -> &'static str {
         "context" => "the context filled up",
         "slip" => "a call could not work as written",
         "recurring" => "one mistake in many sessions",
+        "audit" => "it worked, and is worth a look",
         _ => "",
     }
 }
@@ -104,6 +128,9 @@ pub(crate) fn evidence(evidence: &Evidence) -> String {
 pub(crate) fn force(proposal: &Proposal) -> &'static str {
     match (proposal.force, proposal.loosens) {
         (Force::Advises, _) => "advises: the agent is told, and nothing makes it comply",
+        (Force::Binds, true) if proposal.change.stop_hook.is_some() => {
+            "binds, and loosens: the check runs without a prompt"
+        }
         (Force::Binds, true) => "binds, and loosens: the client will no longer ask",
         (Force::Binds, false) => "binds: the client enforces it",
     }
@@ -134,6 +161,11 @@ pub(crate) fn changes(change: &Change) -> Vec<(String, String)> {
     let parts = [
         rules,
         change.setting.as_ref().map(|it| ("Set in `env`".to_owned(), format!("\"{}\": \"{}\"", it.name, it.value))),
+        change.stop_hook.clone().map(|command| ("Add to `hooks.Stop`".to_owned(), command)),
+        change
+            .delegate
+            .as_ref()
+            .map(|it| ("Set in its front matter".to_owned(), format!("tools: {}", it.tools.join(", ")))),
         change.script.as_ref().map(|script| (format!("Create `{}`", script.path), script.content.clone())),
         change.instruction.clone().map(|line| ("Add to the instructions".to_owned(), line)),
     ];

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use failstream_ratchet::{Effect, Incurable, Proposal};
+use failstream_ratchet::{Effect, Harness, Incurable, Proposal};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -19,6 +19,7 @@ pub struct Report {
     pub categories: Vec<Category>,
     pub outcomes: Vec<Outcome>,
     pub projects: Vec<Project>,
+    pub harness: Vec<Harness>,
     pub classifiers: Vec<Classifier>,
     pub findings: Vec<Finding>,
     pub is_anonymized: bool,
@@ -116,6 +117,8 @@ pub struct Finding {
     pub category: String,
     pub classifier: String,
     pub classifier_version: u32,
+    pub layer: Option<String>,
+    pub is_experimental: bool,
     pub session_id: String,
     pub agent: String,
     pub project: Option<String>,

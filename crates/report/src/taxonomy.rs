@@ -1,47 +1,12 @@
-//! The study of the taxonomy, for a terminal and as Markdown.
+//! The study of the taxonomy, as tables.
 
-use failstream_study::{Estimate, Share, Study, decay, frequency};
-use serde::Serialize;
+use failstream_study::{Study, decay, frequency};
 
-use crate::listing::Listing;
-use crate::markdown::table;
-use crate::text::{grouped, percent, sentence};
+use crate::section::{Section, cells, ranged, share, words};
+use crate::text::{grouped, percent};
 
 /// Of each group's leftovers.
 const LEFTOVERS: usize = 20;
-
-pub struct Section {
-    pub name: &'static str,
-    note: &'static str,
-    header: Vec<&'static str>,
-    rows: Vec<Vec<String>>,
-}
-
-impl Section {
-    /// Each row starts with its group.
-    fn new<T>(
-        name: &'static str,
-        note: &'static str,
-        header: &'static str,
-        items: &[T],
-        row: impl Fn(&T) -> Vec<String>,
-    ) -> Self {
-        let header = ["Group"].into_iter().chain(header.split(" | ")).collect();
-        Self { name, note, header, rows: items.iter().map(row).collect() }
-    }
-
-    pub fn is_shown_unasked(&self) -> bool {
-        !self.rows.is_empty() || self.name == "verdicts"
-    }
-
-    fn title(&self) -> String {
-        self.name[..1].to_uppercase() + &self.name[1..]
-    }
-}
-
-macro_rules! cells {
-    ($($cell:expr),*) => { vec![$($cell.to_string()),*] };
-}
 
 pub fn sections(study: &Study, is_grouped: bool) -> Vec<Section> {
     let leftovers: Vec<_> =
@@ -183,49 +148,14 @@ pub fn sections(study: &Study, is_grouped: bool) -> Vec<Section> {
             |it| cells![it.group, it.category, share(it.precision), share(it.recall), share(it.false_alarms)],
         ),
     ];
-    for section in sections.iter_mut().filter(|_| !is_grouped) {
-        section.header.remove(0);
-        section.rows.iter_mut().for_each(|row| drop(row.remove(0)));
+    // Each row starts with its group.
+    for section in &mut sections {
+        match is_grouped {
+            true => section.header.insert(0, "Group"),
+            false => section.rows.iter_mut().for_each(|row| drop(row.remove(0))),
+        }
     }
     sections
-}
-
-const NOTHING: &str = "These logs have nothing for this part.";
-
-pub fn text(sections: &[Section], width: Option<u16>) -> String {
-    let section = |section: &Section| {
-        let columns: Vec<String> = section.header.iter().map(|&name| name.to_owned()).collect();
-        let rows =
-            section.rows.iter().map(|row| columns.iter().cloned().zip(row.iter().cloned().map(Into::into)).collect());
-        let listing = Listing { rows: rows.collect(), columns };
-        let body = if listing.rows.is_empty() { format!("{NOTHING}\n") } else { listing.table(width) };
-        format!("{}\n{}\n\n{body}", section.title().to_uppercase(), section.note)
-    };
-    sections.iter().map(section).collect::<Vec<_>>().join("\n")
-}
-
-pub fn markdown(sections: &[Section]) -> String {
-    let section = |section: &Section| {
-        let rows = section.rows.iter().map(|row| row.iter().map(|cell| sentence(cell)).collect());
-        let body = if section.rows.is_empty() { NOTHING.to_owned() } else { table(&section.header, rows) };
-        format!("### {}\n\n{}\n\n{body}\n", section.title(), section.note)
-    };
-    sections.iter().map(section).collect::<Vec<_>>().join("\n")
-}
-
-/// An enumeration's value, as JSON spells it, in words.
-fn words(value: impl Serialize) -> String {
-    serde_json::json!(value).as_str().unwrap_or_default().replace('_', " ")
-}
-
-fn ranged(value: Estimate, show: impl Fn(f64) -> String) -> String {
-    let interval = value.low.map(|low| format!(" ({} to {})", show(low), value.high.map_or("∞".to_owned(), &show)));
-    value.estimate.map(|estimate| show(estimate) + &interval.unwrap_or_default()).unwrap_or_default()
-}
-
-fn share(share: Share) -> String {
-    let counts = format!("{} of {}", grouped(share.part), grouped(share.whole));
-    if share.whole == 0 { counts } else { format!("{counts}: {}", ranged(share.rate, percent)) }
 }
 
 fn projects(frequency: &frequency::Frequency) -> String {

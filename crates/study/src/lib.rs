@@ -1,16 +1,18 @@
-//! The statistics that test the taxonomy. The counts come from `queries/study`.
+//! The statistics that test the taxonomy and the controller. The counts come from `queries/`.
 //!
 //! Internal to failstream: the public interface is the command line and its SQL views.
 
 pub mod accuracy;
 pub mod chance;
 pub mod consequence;
+pub mod controller;
 pub mod coverage;
 pub mod decay;
 pub mod frequency;
 mod group;
 mod interval;
 pub mod leftovers;
+pub mod modes;
 pub mod sensitivity;
 mod strata;
 pub mod verdict;

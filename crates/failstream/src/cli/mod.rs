@@ -1,5 +1,6 @@
 //! The command line. `docs/commands.md` is its manual.
 
+mod conduct;
 mod taxonomy;
 
 use std::path::PathBuf;
@@ -12,6 +13,7 @@ use failstream_ratchet::CLAUDE_CODE;
 use failstream_report::Format;
 
 use crate::time;
+pub use conduct::{GateArgs, ModesArgs};
 pub use taxonomy::{Grouping, Part, TaxonomyArgs};
 
 #[derive(Debug, Parser)]
@@ -29,7 +31,7 @@ pub struct Globals {
     /// The store's folder [default: failstream in your data folder]
     #[arg(long, global = true, env = "FAILSTREAM_STORE", value_name = "DIR")]
     pub store: Option<PathBuf>,
-    /// How results are printed
+    /// How results are printed; mermaid and dot are for graph, and sarif for check
     #[arg(long, global = true, value_enum, ignore_case = true, default_value = "table")]
     pub format: FormatName,
     /// The configuration [default: failstream/failstream.toml in your configuration folder]
@@ -82,6 +84,12 @@ pub enum Command {
     Rules(RulesCommand),
     /// Test the categories of failure against the stored calls
     Taxonomy(TaxonomyArgs),
+    /// Show what a project's agents used, were refused, and could reach
+    Graph(Filters),
+    /// Divide the work into modes, print a mode's settings, or replay a controller
+    Modes(ModesArgs),
+    /// Fail if logs or the repository's settings are past their limits; for CI
+    Check(GateArgs),
     /// Run a read-only SQL query
     Sql {
         #[arg(allow_hyphen_values = true)]
@@ -105,7 +113,7 @@ pub enum RulesCommand {
     Audit(Filters),
 }
 
-#[derive(Debug, Args)]
+#[derive(Debug, Default, Args)]
 pub struct IngestArgs {
     /// Log files or folders, or - for standard input [default: the agents' usual folders]
     #[arg(value_name = "PATH")]
@@ -299,16 +307,20 @@ impl From<ScopeName> for Scope {
 
 #[derive(Debug, Clone, Copy, ValueEnum)]
 pub enum FormatName {
+    #[value(alias = "text")]
     Table,
     Json,
     Csv,
+    Mermaid,
+    Dot,
+    Sarif,
 }
 
 impl From<FormatName> for Format {
     fn from(name: FormatName) -> Self {
         match name {
-            FormatName::Table => Self::Table,
-            FormatName::Json => Self::Json,
+            FormatName::Table | FormatName::Mermaid | FormatName::Dot => Self::Table,
+            FormatName::Json | FormatName::Sarif => Self::Json,
             FormatName::Csv => Self::Csv,
         }
     }

@@ -25,7 +25,7 @@ pub struct Ingested {
     files_read: u64,
     files_unchanged: u64,
     files_skipped: u64,
-    files_unreadable: u64,
+    pub files_unreadable: u64,
     files_excluded: u64,
     calls_read: u64,
     damaged_lines: u64,

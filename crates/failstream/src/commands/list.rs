@@ -10,7 +10,7 @@ use crate::analysis::Analysis;
 use crate::app::App;
 use crate::cli::Filters;
 
-pub const PROPOSAL_COLUMNS: &str = "id kind agent project title rules rule_action instruction files force loosens \
+pub const PROPOSAL_COLUMNS: &str = "id kind agent project title rules rule_action instruction files force loosens layer \
                                     evidence.sessions evidence.calls saves.prompts saves.steps saves.seconds saves.tokens";
 
 pub fn sql(app: &App, query: &str, filters: &Filters) -> Result<()> {
@@ -19,12 +19,15 @@ pub fn sql(app: &App, query: &str, filters: &Filters) -> Result<()> {
 }
 
 pub fn findings(app: &App, filters: &Filters) -> Result<()> {
-    let findings = Analysis::open(app, filters)?.findings()?;
+    let mut findings = Analysis::open(app, filters)?.findings()?;
+    for finding in findings.iter_mut().filter(|it| it.is_experimental && app.format == Format::Table) {
+        finding.classifier += " (experimental)";
+    }
     let columns = match app.format {
         Format::Table => "finding_id classifier project cost_steps summary",
         _ => {
             "finding_id category classifier classifier_version session_id agent project started_at summary sessions \
-             calls cost_steps cost_seconds cost_tokens source_path source_line"
+             calls cost_steps cost_seconds cost_tokens source_path source_line layer is_experimental"
         }
     };
     print_by_project(app, Listing::of(columns, &findings)?, "There are no findings.")
@@ -62,9 +65,13 @@ pub fn classifiers(app: &App) -> Result<()> {
         json!({
             "id": query.id, "category": query.category(), "version": query.version, "purpose": query.purpose,
             "false_alarms": query.false_alarms, "thresholds": thresholds,
+            "layer": query.layer, "is_experimental": query.is_experimental,
         })
     });
-    let columns =
-        if app.format == Format::Table { "id purpose" } else { "id category version purpose false_alarms thresholds" };
+    let columns = if app.format == Format::Table {
+        "id purpose"
+    } else {
+        "id category version purpose false_alarms thresholds layer is_experimental"
+    };
     app.print_list(&Listing::of(columns, &described.collect::<Vec<_>>())?)
 }

@@ -1,11 +1,14 @@
 //! One module per command, or per family of commands.
 
 pub mod accept;
+pub mod check;
 pub mod decide;
 pub mod effect;
 pub mod forget;
+pub mod graph;
 pub mod ingest;
 pub mod list;
+pub mod modes;
 pub mod report;
 pub mod review;
 pub mod rules;

@@ -9,11 +9,14 @@ use failstream_report::text::printable;
 use failstream_report::{Format, Listing, PROPOSALS_IN_PAGE, Plots, Preview, Report, html, json, markdown, summary};
 use failstream_store::create_private_dir;
 
-use crate::advisor::{Advisor, workspace};
+use crate::advisor::{Advisor, Site, workspace};
 use crate::app::App;
 use crate::cli::ReportArgs;
 use crate::commands::list::PROPOSAL_COLUMNS;
 use crate::terminal;
+
+/// The largest projects get a picture of their graph.
+const GRAPHS: usize = 8;
 
 pub fn run(app: &App, args: &ReportArgs) -> Result<()> {
     let advisor = Advisor::open(app, &args.filters)?;
@@ -23,6 +26,9 @@ pub fn run(app: &App, args: &ReportArgs) -> Result<()> {
         None => create_private_dir(&folder)?,
     }
     let mut report = advisor.analysis.report(advisor.outlook()?)?;
+    report.harness = advisor.harnesses()?;
+    let largest: Vec<_> = report.harness.iter().take(GRAPHS).map(|it| Site::new(&it.agent, &it.project)).collect();
+    report.plot_data.graphs = advisor.graphs(&largest, &report.proposals)?;
     let shown = report.proposals.iter().take(PROPOSALS_IN_PAGE);
     report.previews = shown.map(|it| (it.id.clone(), preview(&advisor, &report, it))).collect();
     if let Ok(here) = env::current_dir() {

@@ -4,7 +4,7 @@ use std::fs;
 
 use anyhow::{Context, Result, ensure};
 use failstream_report::text::printable;
-use failstream_report::{Format, Listing, json, taxonomy};
+use failstream_report::{Format, Listing, json, section, taxonomy};
 use failstream_study::accuracy;
 
 use crate::analysis::Analysis;
@@ -21,7 +21,9 @@ pub fn run(app: &App, args: &TaxonomyArgs) -> Result<()> {
         args.part != Some(Part::Leftovers) || !args.anonymize,
         "leftovers quote the logs, so they cannot be anonymized; `taxonomy families` counts them"
     );
-    let analysis = Analysis::open(app, &args.filters)?;
+    let mut catalog = app.config.catalog()?;
+    catalog.retain_classifiers(|query| query.category() != "audit");
+    let analysis = Analysis::with(app, &args.filters, catalog)?;
     if let Some(id) = &args.draft {
         let drafted = draft::write(&analysis, &app.config, id)?;
         return app.print_object(&drafted, "classifier file", || printable(&format!("{}\n", drafted.file.display())));
@@ -43,13 +45,15 @@ pub fn run(app: &App, args: &TaxonomyArgs) -> Result<()> {
     }
     let part = args.part.map(Part::name);
     let mut sections = taxonomy::sections(&study, args.by.is_some());
-    sections.retain(|section| part.as_ref().map_or(section.is_shown_unasked(), |part| part == section.name));
+    sections.retain(|section| {
+        part.as_ref().map_or(!section.is_empty() || section.name == "verdicts", |part| part == section.name)
+    });
     if let Some(path) = &args.out {
-        fs::write(path, taxonomy::markdown(&sections)).with_context(|| format!("cannot write {}", path.display()))?;
+        fs::write(path, section::markdown(&sections)).with_context(|| format!("cannot write {}", path.display()))?;
     }
     let parts = serde_json::to_value(&study)?;
     match (app.format, &part) {
-        (Format::Table, _) => terminal::print(&taxonomy::text(&sections, terminal::width())),
+        (Format::Table, _) => terminal::print(&section::text(&sections, terminal::width())),
         (Format::Json, None) => terminal::print(&json(&parts)?),
         (Format::Json, Some(part)) => terminal::print(&json(&parts[part])?),
         (Format::Csv, _) => app.print_list(&Listing::flattened(&parts[part.as_deref().unwrap_or("verdicts")])),

@@ -44,6 +44,12 @@ impl SettingsFile {
         self.content["env"].get(name).map(plain_text)
     }
 
+    /// Whether it runs this command at the end of a turn.
+    pub fn has_stop_hook(&self, command: &str) -> bool {
+        let entries = self.content["hooks"]["Stop"].as_array().into_iter().flatten();
+        entries.filter_map(|entry| entry["hooks"].as_array()).flatten().any(|hook| hook["command"] == command)
+    }
+
     pub(super) fn additional_directories(&self) -> impl Iterator<Item = &str> {
         self.strings("additionalDirectories")
     }

@@ -15,7 +15,9 @@
 //! ```
 
 mod block;
+mod delegate;
 mod file;
+mod hook;
 mod json;
 mod receipt;
 mod rules;
@@ -42,6 +44,10 @@ pub enum Change {
     RemoveRepeats { list: Decision, rule: String },
     /// Sets a value under `env` in a settings file.
     SetEnv { name: String, value: String },
+    /// Appends a Stop hook that runs a command, in a settings file.
+    AddStopHook { command: String },
+    /// Sets the list of tools in a delegate's front matter.
+    SetTools { tools: Vec<String> },
     /// Appends a `prefix_rule`, as failstream writes it, to a `.rules` file.
     AppendRule { rule: String },
     /// Appends a list item to the marked block of a Markdown file. Make it with
@@ -89,6 +95,8 @@ pub fn apply(changes: &[Change], old: Option<&str>) -> Result<Edited, EditError>
             Change::RemoveRule { list, rule } => settings::remove_rule(&mut text, *list, rule, 0)?,
             Change::RemoveRepeats { list, rule } => settings::remove_rule(&mut text, *list, rule, 1)?,
             Change::SetEnv { name, value } => settings::set_env(&mut text, name, value)?,
+            Change::AddStopHook { command } => hook::add(&mut text, command)?,
+            Change::SetTools { tools } => delegate::set_tools(&mut text, tools)?,
             Change::AppendRule { rule } => rules::append_rule(&mut text, rule)?,
             Change::AddLine { line, imports } => block::add_line(&mut text, line, imports)?,
         };

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{EditError, block, rules, settings};
+use super::{EditError, block, delegate, hook, rules, settings};
 use crate::Decision;
 
 /// The record of one [`apply`](super::apply). Of the old file it holds only the span that changed.
@@ -40,6 +40,15 @@ pub(super) enum Step {
         value: String,
         previous: Option<String>,
         created: usize,
+    },
+    AddedStopHook {
+        command: String,
+        created: usize,
+    },
+    /// `previous` is the lines that `line` replaced.
+    SetTools {
+        line: String,
+        previous: String,
     },
     /// `owns_file` says that the file held nothing but such rules.
     AppendedRule {
@@ -108,6 +117,11 @@ impl Step {
             }
             Self::SetEnv { name, value, previous, created } => {
                 settings::restore_env(text, name, value, previous.as_deref(), *created)
+            }
+            Self::AddedStopHook { command, created } => hook::withdraw(text, command, *created),
+            Self::SetTools { line, previous } => {
+                delegate::restore_tools(text, line, previous);
+                Ok(())
             }
             Self::AppendedRule { rule, .. } => {
                 rules::withdraw_rule(text, rule);

@@ -12,7 +12,7 @@ fn path_of(list: Decision) -> [&'static str; 2] {
 }
 
 /// A change to a file that the client ignores would have no effect.
-fn check_file(text: &str) -> Result<(), EditError> {
+pub(super) fn check_file(text: &str) -> Result<(), EditError> {
     validate_settings(text).map(drop).map_err(EditError::Settings)
 }
 

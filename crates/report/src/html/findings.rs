@@ -50,8 +50,12 @@ fn chosen<'a>(all: &[&'a Finding]) -> Vec<&'a Finding> {
 
 fn finding(finding: &Finding, is_extra: bool, narrowing: &Narrowing) -> Markup {
     let project = finding.project.as_deref();
-    let facts =
-        [Some(narrowing.name(project)), finding.started_at.map(phrases::day), Some(phrases::cost(&finding.cost))];
+    let facts = [
+        Some(narrowing.name(project)),
+        finding.layer.clone(),
+        finding.started_at.map(phrases::day),
+        Some(phrases::cost(&finding.cost)),
+    ];
     let facts: Vec<_> = facts.into_iter().flatten().filter(|fact| !fact.is_empty()).collect();
     let further = finding.evidence.len().saturating_sub(CALLS);
     html! {

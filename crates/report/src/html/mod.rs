@@ -2,6 +2,7 @@
 
 mod calls;
 mod findings;
+mod harness;
 mod narrowing;
 mod overview;
 mod proposals;
@@ -27,6 +28,7 @@ pub fn html(report: &Report, plots: &Plots) -> String {
         ("effect", "Earlier decisions", Some(proposals::effects(report, &narrowing))),
         ("failures", "Failures", has_calls.then(|| overview::failures(report, plots))),
         ("sessions", "Worst sessions", overview::sessions(plots, &narrowing)),
+        ("harness", "Harness", harness::harness(report, plots, &narrowing)),
         ("findings", "Findings", findings::findings(report, &narrowing)),
         ("projects", "Projects", has_calls.then(|| overview::projects(report, &narrowing))),
     ];

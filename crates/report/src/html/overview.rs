@@ -40,7 +40,7 @@ pub fn sessions(plots: &Plots, narrowing: &Narrowing) -> Option<Markup> {
     (count > 0).then(|| html! { p.muted { (phrases::TIMELINES) } (list(figures, "session", [count; 3], "")) })
 }
 
-fn picture(plot: &Plot, project: Option<String>) -> Markup {
+pub fn picture(plot: &Plot, project: Option<String>) -> Markup {
     html! {
         figcaption {
             h3 { (plot.title) }

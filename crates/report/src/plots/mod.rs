@@ -1,11 +1,13 @@
 //! The report's plots, as SVG. They are narrow enough for a phone, and no colour carries meaning.
 
 mod canvas;
+mod graph;
 mod groups;
 mod over_time;
 mod rates;
 mod timeline;
 
+use failstream_ratchet::Edge;
 use jiff::civil::Date;
 use serde::Deserialize;
 
@@ -20,6 +22,8 @@ pub struct PlotData {
     pub rates: Vec<Rate>,
     /// By session, the worst first.
     pub marks: Vec<Mark>,
+    /// Of the largest projects.
+    pub graphs: Vec<Vec<Edge>>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -69,6 +73,7 @@ pub struct Plot {
 pub struct Plots {
     pub(crate) overview: Vec<Plot>,
     pub(crate) timelines: Vec<Plot>,
+    pub(crate) graphs: Vec<Plot>,
 }
 
 impl Plots {
@@ -84,18 +89,27 @@ impl Plots {
         ];
         let sessions = data.marks.chunk_by(|one, other| one.session_id == other.session_id).enumerate();
         let timelines = sessions.map(|(index, marks)| timeline::plot(index + 1, marks, &categories));
-        Ok(Self { overview: overview.into_iter().flatten().collect(), timelines: timelines.collect::<Result<_, _>>()? })
+        let graphs =
+            data.graphs.iter().zip(1..).map(|(edges, rank)| graph::plot(rank, edges)).collect::<Result<_, _>>()?;
+        Ok(Self {
+            graphs,
+            overview: overview.into_iter().flatten().collect(),
+            timelines: timelines.collect::<Result<_, _>>()?,
+        })
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Plot> {
-        self.overview.iter().chain(&self.timelines)
+        self.overview.iter().chain(&self.timelines).chain(&self.graphs)
     }
 
     /// Whether an earlier report may have written a file of this name.
     pub fn is_own_file(name: &str) -> bool {
         name.strip_suffix(".svg").is_some_and(|stem| {
             ["over-time", "groups", "position", "context"].contains(&stem)
-                || stem.strip_prefix("session-").is_some_and(|rank| rank.parse::<u8>().is_ok())
+                || stem
+                    .strip_prefix("session-")
+                    .or(stem.strip_prefix("graph-"))
+                    .is_some_and(|rank| rank.parse::<u8>().is_ok())
         })
     }
 }

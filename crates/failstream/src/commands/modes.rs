@@ -1,0 +1,48 @@
+//! `modes`.
+
+use std::fs;
+
+use anyhow::{Context, Result};
+use failstream_policy::claude_code::WorkMode;
+use failstream_report::section::{self, Section};
+use failstream_report::{Format, Listing, json, modes as output};
+use failstream_study::{Cluster, Group, modes};
+use serde::Serialize;
+
+use crate::analysis::Analysis;
+use crate::app::App;
+use crate::cli::ModesArgs;
+use crate::terminal::{self, note};
+use crate::{controller, study};
+
+pub fn run(app: &App, args: &ModesArgs) -> Result<()> {
+    if let Some(mode) = args.emit.map(WorkMode::from) {
+        // This checks the patterns.
+        app.config.catalog()?;
+        note(format!(
+            "Save this, and start `claude --settings FILE` in the project's root.\nIt cannot stop {}.",
+            mode.gaps()
+        ));
+        return terminal::print(&json(&mode.profile(&app.config.test_paths()))?);
+    }
+    let analysis = Analysis::open(app, &args.filters)?;
+    let sessions = study::sessions(&analysis)?;
+    let all = Group::new(String::new(), &sessions, Cluster::Session);
+    if args.replay {
+        let trials = controller::replay(&analysis, &all)?;
+        return print(app, args, &trials, output::controller(&trials), &output::handoffs(&trials));
+    }
+    let modes = modes::of(&all, &analysis.engine.rows("SELECT * FROM stretches ORDER BY thread_id, stretch", &[])?);
+    print(app, args, &modes, output::modes(&modes), "")
+}
+
+fn print(app: &App, args: &ModesArgs, rows: &impl Serialize, table: Section, after: &str) -> Result<()> {
+    let sections = [table];
+    if let Some(path) = &args.out {
+        fs::write(path, section::markdown(&sections)).with_context(|| format!("cannot write {}", path.display()))?;
+    }
+    match app.format {
+        Format::Table => terminal::print(&(section::text(&sections, terminal::width()) + after)),
+        _ => app.print_list(&Listing::flattened(&serde_json::to_value(rows)?)),
+    }
+}

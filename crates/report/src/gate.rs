@@ -1,0 +1,99 @@
+//! The result of `check`, as text and as SARIF 2.1.0.
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::phrases::place;
+use crate::text::{counted, one_line};
+
+const QUOTE_LIMIT: usize = 400;
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Tier {
+    Critical,
+    Important,
+    Informational,
+}
+
+/// A finding, or a fault of the settings, of a kind that is past its limit.
+#[derive(Debug, Serialize)]
+pub struct Breach {
+    pub tier: Tier,
+    /// The key of the limit, and how many it allows.
+    pub limit: String,
+    pub allowed: u64,
+    #[serde(flatten)]
+    pub item: Item,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Item {
+    pub id: String,
+    pub classifier: String,
+    pub summary: String,
+    pub source_path: Option<String>,
+    pub source_line: Option<u64>,
+    /// The same for the same finding in another run.
+    pub fingerprint: String,
+}
+
+/// `breaches` are in the order of their tiers, and `scope` says what was checked.
+pub fn text(breaches: &[Breach], scope: &str) -> String {
+    let tiers = [(Tier::Critical, "critical"), (Tier::Important, "important"), (Tier::Informational, "informational")];
+    let line = |Breach { tier, item, .. }: &Breach| {
+        let place = one_line(&place(item.source_path.as_deref(), item.source_line), QUOTE_LIMIT);
+        format!(
+            "{} {}: {}\n  at {place}\n",
+            tiers[*tier as usize].1,
+            item.classifier,
+            one_line(&item.summary, QUOTE_LIMIT)
+        )
+    };
+    let counts = tiers.map(|(tier, name)| {
+        counted(breaches.iter().filter(|it| it.tier == tier).count() as u64, &format!("{name} finding"))
+    });
+    let verdict = if breaches.iter().any(|it| it.tier == Tier::Critical) { "Failed" } else { "Passed" };
+    format!("{}{verdict}: {}. {scope}\n", breaches.iter().map(line).collect::<String>(), counts.join(", "))
+}
+
+/// `purpose` describes a classifier.
+pub fn sarif(breaches: &[Breach], version: &str, purpose: impl Fn(&str) -> String) -> Value {
+    let mut rules: Vec<&str> = breaches.iter().map(|it| it.item.classifier.as_str()).collect();
+    rules.sort_unstable();
+    rules.dedup();
+    let result = |Breach { tier, item, .. }: &Breach| {
+        // Brackets would make a link, and braces a placeholder.
+        let message = one_line(&item.summary, QUOTE_LIMIT).replace('\\', r"\\").replace('[', r"\[").replace(']', r"\]");
+        let location = item.source_path.iter().map(|path| {
+            let region = json!({ "startLine": item.source_line.unwrap_or(1).max(1) });
+            json!({ "physicalLocation": { "artifactLocation": { "uri": uri(path) }, "region": region } })
+        });
+        let level = ["error", "warning", "note"][*tier as usize];
+        json!({
+            "ruleId": item.classifier,
+            "level": level,
+            "message": { "text": message.replace('{', "{{").replace('}', "}}") },
+            "locations": location.collect::<Vec<_>>(),
+            "partialFingerprints": { "failstream/v1": item.fingerprint },
+        })
+    };
+    let rules: Vec<_> =
+        rules.into_iter().map(|id| json!({ "id": id, "shortDescription": { "text": purpose(id) } })).collect();
+    json!({
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{
+            "tool": { "driver": { "name": "failstream", "version": version, "rules": rules } },
+            "results": breaches.iter().map(result).collect::<Vec<_>>(),
+        }],
+    })
+}
+
+fn uri(path: &str) -> String {
+    let segments = path.split(std::path::is_separator).map(|segment| utf8_percent_encode(segment, ESCAPED).to_string());
+    let scheme = if std::path::Path::new(path).is_absolute() { "file:///" } else { "" };
+    format!("{scheme}{}", segments.collect::<Vec<_>>().join("/").trim_start_matches('/'))
+}
