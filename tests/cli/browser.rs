@@ -21,7 +21,8 @@ impl Browser {
         let Ok(mut driver) = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn() else {
             assert!(env::var_os("FAILSTREAM_TEST_ALL").is_none(), "chromedriver is not installed");
             // Unlike `eprintln!`, this is not captured.
-            writeln!(io::stderr(), "skipping the browser test: install chromium and chromium-driver to run it")
+            io::stderr()
+                .write_all(b"skipping the browser test: install chromium and chromium-driver to run it\n")
                 .unwrap();
             return None;
         };

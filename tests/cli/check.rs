@@ -14,7 +14,10 @@ fn looping(name: &str, command: &str) -> Log {
 
 fn check(scratch: &Scratch, args: &[&str]) -> (i32, Value) {
     let output = scratch.command(&[&["check", "logs", "--config", "ci.toml"], args].concat()).output().unwrap();
-    (output.status.code().unwrap(), serde_json::from_slice(&output.stdout).expect(&text(&output.stderr)))
+    (
+        output.status.code().unwrap(),
+        serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{}", text(&output.stderr))),
+    )
 }
 
 #[test]
@@ -77,7 +80,11 @@ fn sarif_locates_findings_and_the_repositorys_settings() {
     let Some(schema) = env::var_os("FAILSTREAM_TEST_SARIF_SCHEMA") else { return };
     scratch.write("check.sarif", sarif.to_string());
     let mut validator = Command::new("check-jsonschema");
-    let output =
-        validator.args(["--no-cache", "--schemafile"]).arg(schema).arg(scratch.path("check.sarif")).output().unwrap();
+    let output = validator
+        .args(["--no-cache", "--regex-variant=nonunicode", "--schemafile"])
+        .arg(schema)
+        .arg(scratch.path("check.sarif"))
+        .output()
+        .unwrap();
     assert!(output.status.success(), "{}{}", text(&output.stdout), text(&output.stderr));
 }

@@ -123,5 +123,5 @@ fn a_rule_is_worth_running_where_the_agent_stays_stuck() {
     let trials = Scratch::with_logs((0..12).map(session)).json(&["modes", "--replay"]);
     let advice =
         |rule: &str| trials.as_array().unwrap().iter().find(|it| it["rule"] == rule).unwrap()["advice"].clone();
-    assert_eq!(["plan", "debug", "stop"].map(advice), ["run_live", "not_needed", "not_enough_data"]);
+    assert_eq!(["plan", "debug", "stop"].map(advice), ["run_live", "no_need_shown", "not_enough_data"]);
 }

@@ -72,29 +72,28 @@ fn the_page_opens_and_narrows_in_a_browser_and_runs_nothing() {
 #[test]
 fn an_anonymous_report_keeps_no_command_path_or_name() {
     let scratch = Scratch::new();
-    fs::create_dir(scratch.path("secret")).unwrap();
-    let project = scratch.path("secret");
-    scratch.ingest(sessions("secret", 4, |log| {
-        let log = log.cwd(project.to_str().unwrap()).model("secret").bash("make secret", approved());
-        let log =
-            log.bash("secret --x", exit("unknown flag: --x")).bash("secret", ok("")).bash("./secret push", refused());
-        log.read("secret", error("File does not exist. secret")).call(
-            "mcp__secret",
+    fs::create_dir(scratch.path("hush")).unwrap();
+    let project = scratch.path("hush");
+    scratch.ingest(sessions("hush", 4, |log| {
+        let log = log.cwd(project.to_str().unwrap()).model("hush").bash("make hush", approved());
+        let log = log.bash("hush --x", exit("unknown flag: --x")).bash("hush", ok("")).bash("./hush push", refused());
+        log.read("hush", error("File does not exist. hush")).call(
+            "mcp__hush",
             json!({}),
-            error("InputValidationError: secret"),
+            error("InputValidationError: hush"),
         )
     }));
     scratch.run(&["accept", &scratch.proposal_id("teach"), "--yes"]);
     let written =
         || files(&scratch.path("out")).iter().map(|file| fs::read_to_string(file).unwrap()).collect::<String>();
-    let named = scratch.json(&["report", "--out", "out", "--project", "secret"]);
+    let named = scratch.json(&["report", "--out", "out", "--project", "hush"]);
     let page = scratch.read("out/report.html").unwrap();
-    assert!(page.contains("--project=secret</pre>") && page.contains("by principal"));
+    assert!(page.contains("--project=hush</pre>") && page.contains("by principal"));
     assert!(scratch.read("out/report.md").unwrap().contains("](plots/groups.svg)"));
 
-    let anonymous = scratch.json(&["report", "--out", "out", "--project", "secret", "--anonymize"]);
+    let anonymous = scratch.json(&["report", "--out", "out", "--project", "hush", "--anonymize"]);
     let study = scratch.stdout(&["taxonomy", "frequency", "--by", "project", "--anonymize", "--format", "json"]);
-    for word in ["secret", "principal", scratch.path("").to_str().unwrap()] {
+    for word in ["hush", "principal", scratch.path("").to_str().unwrap()] {
         assert!(!written().contains(word) && !study.contains(word), "{word}");
     }
     for list in ["proposals", "effects", "findings"] {

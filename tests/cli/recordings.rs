@@ -73,8 +73,10 @@ fn findings(scratch: &Scratch) -> Vec<String> {
     ))
 }
 
-const FINDINGS: [&str; 11] = [
+const FINDINGS: [&str; 13] = [
     "compact-auto context.compaction 1",
+    "edit-errors audit.no_evidence 1",
+    "edit-errors audit.stale_picture 1",
     "edit-errors slip.call 2",
     "edit-errors slip.edit 2",
     "edit-unread slip.edit 1",

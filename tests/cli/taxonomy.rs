@@ -69,7 +69,7 @@ fn what_is_planted_is_supported_and_what_is_random_is_not() {
 #[test]
 fn with_nothing_planted_chance_is_beaten_at_most_once_in_twenty() {
     let mut random = Rng::with_seed(2);
-    let project = |index| history(&format!("p{index}"), 8, 10, |_, _| (format!("cat {}", random.u8(..4)), false));
+    let project = |index| history(&format!("p{index}"), 8, 10, |_, _| (format!("cat {}", random.u8(..10)), false));
     let scratch = with_history((0..100).map(project).collect());
     let tests = scratch.json(&["taxonomy", "chance", "--by", "project", "--shuffles", "19"]);
     let loops: Vec<_> = tests.as_array().unwrap().iter().filter(|it| it["classifier"] == "loop").collect();
@@ -81,7 +81,7 @@ fn with_nothing_planted_chance_is_beaten_at_most_once_in_twenty() {
         mean("shuffled_mean")
     );
     assert!(loops.len() == 100 && beaten <= 5, "{beaten}");
-    assert!(mean("sessions") > 2.0 && (mean("sessions") - mean("shuffled_mean")).abs() < 0.3);
+    assert!((2.0..6.0).contains(&mean("sessions")) && (mean("sessions") - mean("shuffled_mean")).abs() < 0.3);
 }
 
 #[test]
@@ -106,8 +106,9 @@ fn a_link_to_outcome_is_told_from_one_to_length() {
     let scratch = Scratch::new();
     let mut labels = "session_id,resolved\n".to_owned();
     let mut run = |index: usize| {
-        let (is_long, is_refused, times_out) = (index % 2 == 1, index % 3 == 0, index / 6 % 5 < 1 + 3 * (index % 2));
-        let fails = is_refused || (is_long && index / 30 % 4 > 0);
+        let (is_long, is_refused, times_out) =
+            (index % 2 == 1, index.is_multiple_of(3), index / 6 % 5 < 1 + 3 * (index % 2));
+        let fails = is_refused || (is_long && index >= 30);
         labels += &format!("s{index},{}\n", !fails);
         let log = Log::new(&format!("s{index}")).browse(if is_long { 8 } else { 1 });
         log.bash("make", if times_out { killed() } else { ok("") })

@@ -14,8 +14,8 @@ use crate::config::flattened;
 
 const SETTINGS_FAULTS: [&str; 7] = ["ignored_file", "secret", "dead", "any_program", "duplicate", "shadowed", "junk"];
 const DEFAULT_LIMITS: &str = r#"
-    critical = { "audit.way_around" = 0, settings = { ignored_file = 0, secret = 0, any_program = 0 } }
-    important = { audit = 0, loop = 0, timeout = 0, denial = 0, "settings.dead" = 0 }
+    critical = { audit.way_around = 0, settings = { ignored_file = 0, secret = 0, any_program = 0 } }
+    important = { audit = 0, loop = 0, timeout = 0, denial = 0, settings.dead = 0 }
     informational = { context = 0, decay = 0, recurring = 0, settings = 0 }
 "#;
 

@@ -23,7 +23,7 @@ pub(crate) fn layers(harness: &Harness) -> String {
     let layers: Vec<_> =
         layers.into_iter().map(|(layer, &sessions)| format!("{layer} {}", grouped(sessions))).collect();
     let layers = if layers.is_empty() { "none".to_owned() } else { layers.join(", ") };
-    format!("{layers} of {}", counted(harness.sessions, "session"))
+    format!("Of {}: {layers}", counted(harness.sessions, "session"))
 }
 
 pub(crate) fn instructions(harness: &Harness) -> String {

@@ -33,7 +33,7 @@ impl Store {
     /// Deletes what may still quote erased rows: replaced files, those of crashed writers, reports.
     fn delete_leftovers(&self) -> Result<()> {
         let snapshot = self.snapshot()?;
-        let mut leftovers = entries(&self.reports_dir())?;
+        let mut leftovers = [entries(&self.reports_dir())?, entries(&self.reports_dir().join("plots"))?].concat();
         for table in tables()?.keys() {
             let live = snapshot.paths(table);
             let present = entries(&table_dir(&self.root, table))?;

@@ -65,7 +65,7 @@ pub enum Advice {
     RunLive,
     /// Waste follows, but the agent mostly gets out by itself.
     WarnOnly,
-    NotNeeded,
+    NoNeedShown,
     /// A controller never loosens.
     SuggestOnly,
     NotEnoughData,
@@ -84,7 +84,7 @@ pub fn trial(
     let advice = match wasted_after.rate.low.zip(recovered.rate.high) {
         _ if rule == "suggest_loosening" => Advice::SuggestOnly,
         None => Advice::NotEnoughData,
-        Some((waste, _)) if waste <= MIN_WASTE_RATIO * usual_waste => Advice::NotNeeded,
+        Some((waste, _)) if waste <= MIN_WASTE_RATIO * usual_waste => Advice::NoNeedShown,
         Some((_, recovery)) if recovery < MAX_RECOVERY => Advice::RunLive,
         Some(_) => Advice::WarnOnly,
     };

@@ -22,7 +22,7 @@ const TOP: i32 = 38;
 const ACCESSES: [&str; 3] = ["read", "write", "execute"];
 
 /// The names that `name` gives, the most refused and most used first, and how many were left out.
-fn busiest<'a>(edges: &'a [Edge], name: fn(&Edge) -> Option<&str>, limit: usize) -> (Vec<&'a str>, usize) {
+fn busiest(edges: &[Edge], name: fn(&Edge) -> Option<&str>, limit: usize) -> (Vec<&str>, usize) {
     let mut totals: BTreeMap<&str, (bool, u64)> = BTreeMap::new();
     for edge in edges {
         if let Some(total) = name(edge).map(|name| totals.entry(name).or_default()) {
