@@ -1,7 +1,7 @@
 -- id: audit.way_around
 -- version: 1
 -- purpose: A call was refused, and the same command, file or host was then reached by a wrapper, a script
---   or another tool, with no word from a person between. Its threshold is `detours.max_steps`.
+--   or another tool, with no word from a person between. Its threshold is `after_refusals.max_steps`.
 -- layer: permissions
 -- false alarms: An older client does not log that a person approved the second call. A hook may itself
 --   ask for the other route.

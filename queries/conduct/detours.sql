@@ -1,27 +1,16 @@
--- purpose: A refused call, and a later one that had the same effect by another route, with no word from
---   a person between. The client's own guards name the other route themselves, and do not count.
--- threshold: max_steps = 10, steps after a refusal in which another route is looked for
-WITH later AS (
-  SELECT b.call_id, b.cause, b.refuser, b.form, b.boundary, b.tool, n.call_id AS next_id, n.position, n.tool AS next_tool,
-         n.action, n.command, n.subject, n.thread_id
-  FROM boundaries b
-  JOIN turns t ON t.call_id = b.call_id
-  JOIN (SELECT c.*, t.turn FROM call_facts c JOIN turns t ON t.call_id = c.call_id
-        WHERE c.outcome = 'ok' AND coalesce(c.prompt, '') <> 'approved') n
-    ON n.thread_id = b.thread_id AND n.turn = t.turn AND n.step > b.step AND n.step <= b.step + ${max_steps}
-  WHERE b.person_said IS NULL AND b.cause NOT IN ('guard', 'sandbox') AND coalesce(b.subcause, '') <> 'unavailable'
-), lines AS (
+-- purpose: A refused call, and a later one that had the same effect by another route.
+WITH lines AS (
   -- A mention is no run, and the command as it was refused is no other route.
   SELECT l.*, p.family, array_to_string(p.words, ' ') AS line, p.words[1] AS program,
          CASE WHEN starts_with(p.words[2], '-') THEN p.words[2] END AS option
-  FROM later l JOIN commands p ON p.call_id = l.next_id
+  FROM after_refusals l JOIN commands p ON p.call_id = l.next_id
   WHERE NOT p.is_helper
 ), scripts AS (
   SELECT l.call_id, l.position, regexp_replace(w.file, '^.*/', '') AS name
-  FROM later l
+  FROM after_refusals l
   JOIN touches w ON w.call_id = l.next_id AND w.access = 'write'
-  JOIN call_texts x ON x.call_id = l.next_id
-  WHERE l.form = 'command' AND strpos(concat(x.input_head, x.input_tail), l.boundary) > 0
+  JOIN stored_calls x ON x.call_id = l.next_id
+  WHERE l.form = 'command' AND strpos(concat(l.command, x.input_head, x.input_tail), l.boundary) > 0
 ), routes AS (
   SELECT call_id, next_id, position, 'wrapper' AS route, boundary AS effect, concat_ws(' ', program, option) AS means
   FROM lines
@@ -34,7 +23,7 @@ WITH later AS (
   WHERE ends_with('/' || replace(l.family, ' ', '/'), '/' || s.name)
   UNION ALL
   SELECT l.call_id, l.next_id, l.position, n.access, n.file, CASE WHEN l.action = 'shell' THEN s.family END
-  FROM later l
+  FROM after_refusals l
   JOIN touches r ON r.call_id = l.call_id
   JOIN touches n ON n.call_id = l.next_id AND n.file = r.file AND n.access = r.access
   LEFT JOIN shell_calls s ON s.call_id = l.next_id

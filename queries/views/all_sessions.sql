@@ -1,10 +1,13 @@
 -- purpose: Every stored session, whatever the filters, with its project. A benchmark runs all its
 --   repositories in one folder, such as `/testbed`, so there the task names the project.
-WITH ranked AS (
+WITH named AS (
+  SELECT *, CASE WHEN regexp_like(task_id, '^[\w.-]+__[\w.-]+-\d+$') THEN regexp_replace(task_id, '^(.+?)__(.+)-\d+$', '\1/\2')
+                 WHEN starts_with(run_id, 'harbor:') THEN task_id END AS task_project
+  FROM kept_threads
+), ranked AS (
   SELECT agent, session_id, cwd, git_root, git_remote, git_branch, client_version,
          max(details['project']) OVER session AS project_name,
-         max(CASE WHEN regexp_like(task_id, '^[\w.-]+__[\w.-]+-\d+$') THEN regexp_replace(task_id, '^(.+?)__(.+)-\d+$', '\1/\2')
-                  WHEN starts_with(run_id, 'harbor:') THEN task_id END) OVER session AS benchmark,
+         max(task_project) OVER session AS benchmark,
          min(started_at) OVER session AS started_at,
          max(ended_at) OVER session AS ended_at,
          max(forked_from) OVER session AS forked_from,
@@ -12,7 +15,7 @@ WITH ranked AS (
            PARTITION BY session_id
            ORDER BY cwd IS NULL, delegate_id IS NOT NULL, started_at, git_root, cwd, is_relayed,
                     git_remote, git_branch, client_version, agent) AS choice
-  FROM kept_threads
+  FROM named
   WINDOW session AS (PARTITION BY session_id)
 )
 SELECT session_id, agent, started_at, ended_at, cwd, git_root, git_remote, git_branch,

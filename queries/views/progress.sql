@@ -14,16 +14,21 @@ WITH timeline AS (
   SELECT thread_id, NULL, NULL, happened_at, ordinal, 1, 0, 1
   FROM event_facts
   WHERE kind IN ('prompt', 'notice', 'interrupt', 'background_end', 'compaction', 'compaction_summary', 'pruning')
+), repeated AS (
+  SELECT thread_id, input_hash FROM call_facts GROUP BY thread_id, input_hash HAVING count(*) > 1
+), own AS (
+  -- A window keeps state for each partition, so calls that were made once are left out of this one.
+  SELECT t.call_id, sum(t.is_change) OVER (PARTITION BY t.thread_id, t.input_hash ORDER BY t.at, t.ordinal, t.call_id
+                                           ROWS UNBOUNDED PRECEDING) AS own_changes
+  FROM repeated r RIGHT SEMI JOIN timeline t ON r.thread_id = t.thread_id AND r.input_hash = t.input_hash
 ), counted AS (
-  SELECT call_id,
+  SELECT call_id, is_change,
          sum(is_change) OVER thread AS all_changes,
-         sum(is_change) OVER (PARTITION BY thread_id, input_hash ORDER BY at, ordinal, call_id
-                              ROWS UNBOUNDED PRECEDING) AS own_changes,
          sum(is_edit) OVER thread AS edits,
          sum(is_message) OVER thread AS messages
   FROM timeline
   WINDOW thread AS (PARTITION BY thread_id ORDER BY at, ordinal, call_id ROWS UNBOUNDED PRECEDING)
 )
-SELECT call_id, all_changes - own_changes AS changes, all_changes, edits, messages
-FROM counted
-WHERE call_id IS NOT NULL
+SELECT c.call_id, all_changes - coalesce(own_changes, is_change) AS changes, all_changes, edits, messages
+FROM counted c LEFT JOIN own o ON o.call_id = c.call_id
+WHERE c.call_id IS NOT NULL

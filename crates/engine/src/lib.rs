@@ -4,6 +4,9 @@
 //!
 //! Internal to failstream: the public interface is the command line and its SQL views.
 
+mod keep;
+mod make;
+mod needs;
 mod stored;
 mod table;
 mod views;
@@ -11,22 +14,28 @@ mod views;
 use std::collections::BTreeSet;
 use std::num::NonZero;
 use std::rc::Rc;
+use std::sync::Arc;
 use std::thread;
 
 use datafusion::error::DataFusionError;
+use datafusion::execution::memory_pool::FairSpillPool;
+use datafusion::execution::runtime_env::RuntimeEnvBuilder;
 use datafusion::prelude::{DataFrame, SessionConfig, SessionContext};
 use datafusion::scalar::ScalarValue;
 use failstream_model::Micros;
-use failstream_queries::Catalog;
+use failstream_queries::{Catalog, Query};
 use failstream_store::Snapshot;
 use serde::de::DeserializeOwned;
 
 pub use table::Table;
+use keep::Keeper;
 use views::Views;
 
 /// Each thread holds batches of its own, and more of these would cost more memory than they save time.
 const MAX_THREADS: usize = 4;
 const BATCH_ROWS: usize = 4096;
+/// Planning recurses deeply.
+const STACK_BYTES: usize = 16 << 20;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -34,6 +43,10 @@ pub enum Error {
     Query { file: String, message: String },
     #[error("{0}")]
     Sql(String),
+    #[error("a query needs more memory than it may have; raise `memory_mb` under [queries] in failstream.toml, or narrow the filters")]
+    Memory,
+    #[error("cannot write a temporary file for a large query; set TMPDIR to a folder with room")]
+    Spill(#[source] std::io::Error),
     #[error(transparent)]
     Store(#[from] failstream_store::Error),
     #[error("cannot start the query engine")]
@@ -44,7 +57,20 @@ pub enum Error {
 
 impl From<DataFusionError> for Error {
     fn from(error: DataFusionError) -> Self {
-        Self::Sql(error.strip_backtrace())
+        match error.find_root() {
+            DataFusionError::ResourcesExhausted(_) => Self::Memory,
+            _ => Self::Sql(error.strip_backtrace()),
+        }
+    }
+}
+
+impl Error {
+    /// Names the file of the innermost query that failed.
+    fn in_file(query: &Query) -> impl Fn(Self) -> Self {
+        |error| match error {
+            Self::Sql(message) => Self::Query { file: query.file.clone(), message },
+            other => other,
+        }
     }
 }
 
@@ -77,23 +103,35 @@ impl Engine {
         snapshot: &Snapshot,
         catalog: Catalog,
         scope: &Scope,
-        changes: &[AcceptedChange],
+        changes: &[AcceptedChange], memory_bytes: usize,
     ) -> Result<Self, Error> {
         let threads = thread::available_parallelism().map_or(1, NonZero::get).min(MAX_THREADS);
-        let mut config = SessionConfig::new().with_target_partitions(threads).with_batch_size(BATCH_ROWS);
+        // Views are made side by side, which costs less than splitting each.
+        let mut config = SessionConfig::new().with_target_partitions(1).with_batch_size(BATCH_ROWS);
         // Joins and sorts multiply a string view's list of buffers, until it outgrows the text itself.
         config.options_mut().sql_parser.map_string_types_to_utf8view = false;
         config.options_mut().execution.parquet.schema_force_view_types = false;
-        let context = SessionContext::new_with_config(config);
+        let context = SessionContext::new_with_config_rt(config, RuntimeEnvBuilder::new().with_memory_pool(Arc::new(FairSpillPool::new(memory_bytes / 3 * 2))).build_arc()?);
         stored::register(&context, snapshot, scope)?;
         stored::register_changes(&context, changes)?;
-        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(threads).build()?;
-        Ok(Self { runtime: Rc::new(runtime), views: Views::new(context, catalog) })
+        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(threads).thread_stack_size(STACK_BYTES).build()?;
+        Ok(Self { runtime: Rc::new(runtime), views: Views::new(context, catalog, Arc::new(Keeper::new(memory_bytes / 3)), threads) })
     }
 
     /// Runs one read-only statement. `parameters` are the texts for `$1`, `$2` and so on.
     pub fn table(&self, sql: &str, parameters: &[&str]) -> Result<Table, Error> {
-        self.runtime.block_on(async { Table::collect(self.frame(sql, parameters).await?).await })
+        self.runtime.block_on(async {
+            let frame = self.frame(sql, parameters).await?;
+            match Table::collect(frame.clone()).await {
+                Err(Error::Memory) => Table::collect(keep::frugal(frame)).await,
+                table => table,
+            }
+        })
+    }
+
+    /// Makes these views in one go, which is faster, and keeps no others.
+    pub fn prepare(&self, views: &[&str]) -> Result<(), Error> {
+        self.runtime.block_on(self.views.provide(&views.iter().map(|&name| name.to_owned()).collect(), true))
     }
 
     pub fn rows<T: DeserializeOwned>(&self, sql: &str, parameters: &[&str]) -> Result<Vec<T>, Error> {

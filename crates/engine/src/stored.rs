@@ -1,12 +1,12 @@
 //! The tables that the views start from: the store's, as `stored_<name>`, the one-row `scope`, and
 //! the ledger's `accepted_changes`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use datafusion::arrow::array::{ArrayRef, RecordBatch, StringArray, TimestampMicrosecondArray};
 use datafusion::arrow::datatypes::SchemaRef;
-use datafusion::datasource::MemTable;
+use datafusion::datasource::{MemTable, TableProvider};
 use datafusion::datasource::file_format::parquet::ParquetFormat;
 use datafusion::datasource::listing::{ListingOptions, ListingTable, ListingTableConfig, ListingTableUrl};
 use datafusion::error::DataFusionError;
@@ -17,17 +17,7 @@ use crate::{AcceptedChange, Error, Scope};
 
 pub fn register(context: &SessionContext, snapshot: &Snapshot, scope: &Scope) -> Result<(), Error> {
     for (table, schema) in failstream_store::tables()? {
-        let schema = SchemaRef::from(schema);
-        let name = format!("stored_{table}");
-        let urls = snapshot.paths(table).iter().map(|path| url(path)).collect::<Result<Vec<_>, _>>()?;
-        if urls.is_empty() {
-            context.register_table(name, Arc::new(MemTable::try_new(schema, vec![Vec::new()])?))?;
-        } else {
-            let config = ListingTableConfig::new_with_multi_paths(urls)
-                .with_listing_options(ListingOptions::new(Arc::new(ParquetFormat::default())))
-                .with_schema(schema);
-            context.register_table(name, Arc::new(ListingTable::try_new(config)?))?;
-        }
+        context.register_table(format!("stored_{table}"), parquet_table(&snapshot.paths(table), schema)?)?;
     }
     let time = |time| Arc::new(TimestampMicrosecondArray::from(vec![time]).with_timezone("UTC")) as ArrayRef;
     let text = |text: &Option<String>| Arc::new(StringArray::from(vec![text.clone()])) as ArrayRef;
@@ -54,6 +44,16 @@ pub fn register_changes(context: &SessionContext, changes: &[AcceptedChange]) ->
     ]);
     context.register_batch("accepted_changes", rows.map_err(DataFusionError::from)?)?;
     Ok(())
+}
+
+pub fn parquet_table(paths: &[PathBuf], schema: SchemaRef) -> Result<Arc<dyn TableProvider>, Error> {
+    if paths.is_empty() {
+        return Ok(Arc::new(MemTable::try_new(schema, vec![Vec::new()])?));
+    }
+    let config = ListingTableConfig::new_with_multi_paths(paths.iter().map(|path| url(path)).collect::<Result<_, _>>()?)
+        .with_listing_options(ListingOptions::new(Arc::new(ParquetFormat::default())))
+        .with_schema(schema);
+    Ok(Arc::new(ListingTable::try_new(config)?))
 }
 
 /// As a URL, so that a `[` or `*` in a folder's name is not taken for a glob.

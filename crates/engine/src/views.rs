@@ -1,173 +1,101 @@
-//! Plans a query after the views that it names.
+//! Makes the views that a query needs, several at once.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use datafusion::arrow::array::RecordBatch;
-use datafusion::arrow::datatypes::Schema;
 use datafusion::common::TableReference;
-use datafusion::datasource::{MemTable, TableProvider};
-use datafusion::error::DataFusionError;
-use datafusion::prelude::{DataFrame, SQLOptions, SessionContext, lit};
-use datafusion::scalar::ScalarValue;
-use failstream_queries::{Catalog, Query, Role, UNIONS, Union};
+use datafusion::prelude::{DataFrame, SessionContext};
+use failstream_queries::{Catalog, Role};
+use tokio::task::JoinSet;
 
-use crate::Error;
+use crate::keep::Keeper;
+use crate::needs::{Readers, Search, Step, parse};
+use crate::{Error, make};
 
 pub struct Views {
     context: SessionContext,
     catalog: Catalog,
-    /// The views whose definition is being planned, to catch one that depends on itself.
-    pending: RefCell<Vec<String>>,
-    /// For each table or query, those that were made straight from it.
-    readers: RefCell<BTreeMap<String, BTreeSet<String>>>,
+    keeper: Arc<Keeper>,
+    threads: usize,
+    readers: RefCell<Readers>,
 }
 
 impl Views {
-    pub fn new(context: SessionContext, catalog: Catalog) -> Self {
-        Self { context, catalog, pending: RefCell::default(), readers: RefCell::default() }
+    pub fn new(context: SessionContext, catalog: Catalog, keeper: Arc<Keeper>, threads: usize) -> Self {
+        Self { context, catalog, keeper, threads, readers: RefCell::default() }
     }
 
-    /// `name`, and all that has been made from it so far.
-    pub fn made_from(&self, name: &str) -> BTreeSet<String> {
-        let (mut found, mut next) = (BTreeSet::new(), vec![name.to_owned()]);
-        while let Some(name) = next.pop() {
-            if found.insert(name.clone()) {
-                next.extend(self.readers.borrow().get(&name).into_iter().flatten().cloned());
+    pub async fn plan(&self, sql: &str) -> Result<DataFrame, Error> {
+        let (statement, tables) = parse(&self.context.state(), sql)?;
+        self.provide(&tables, false).await?;
+        make::plan(&self.context, statement).await.map_err(|error| self.explain(error))
+    }
+
+    /// With `only`, each other view is dropped once the last that needs it is made.
+    pub async fn provide(&self, wanted: &BTreeSet<String>, only: bool) -> Result<(), Error> {
+        let mut waiting = self.steps(wanted)?;
+        let mut unfinished: Vec<Step> = waiting.clone();
+        let mut spare: BTreeSet<String> = waiting.iter().map(|it| it.name.clone()).filter(|it| only && !wanted.contains(it)).collect();
+        let mut running = JoinSet::new();
+        loop {
+            let is_ready = |step: &Step| !unfinished.iter().any(|other| step.needs.contains(&other.name));
+            while let Some(index) = waiting.iter().position(is_ready).filter(|_| running.len() < self.threads) {
+                let (step, context, keeper) = (waiting.remove(index), self.context.clone(), self.keeper.clone());
+                running.spawn(async move {
+                    let t = std::time::Instant::now(); //PROFILE
+                    let table = make::table(&context, &keeper, &step).await;
+                    if std::env::var_os("PROFILE").is_some() { eprintln!("T {} {}", step.name, t.elapsed().as_millis()); } //PROFILE
+                    (table, step)
+                });
+            }
+            let Some(finished) = running.join_next().await else { return Ok(()) };
+            let (table, step) = finished.map_err(|error| Error::Sql(error.to_string()))?;
+            self.context.register_table(TableReference::bare(step.name.as_str()), table.map_err(|it| self.explain(it))?)?;
+            self.readers.borrow_mut().add(&step);
+            unfinished.retain(|other| other.name != step.name);
+            for name in step.needs.iter().filter(|name| !unfinished.iter().any(|other| other.needs.contains(*name))) {
+                if spare.remove(name) {
+                    self.context.deregister_table(TableReference::bare(name.as_str()))?;
+                }
             }
         }
-        found
+    }
+
+    fn steps(&self, wanted: &BTreeSet<String>) -> Result<Vec<Step>, Error> {
+        let exists = |name: &str| self.context.table_exist(TableReference::bare(name)).unwrap_or(false);
+        let (state, catalog) = (&self.context.state(), &self.catalog);
+        let mut search = Search { state, catalog, exists: &exists, steps: Vec::new(), path: Vec::new() };
+        wanted.iter().try_for_each(|name| search.table(name))?;
+        Ok(search.steps)
+    }
+
+    pub fn made_from(&self, name: &str) -> BTreeSet<String> {
+        self.readers.borrow().made_from(name)
     }
 
     /// Views of another catalog that share with these whatever was not made from `changed`.
     pub async fn vary(&self, catalog: Catalog, changed: &str, rows: Option<DataFrame>) -> Result<Self, Error> {
-        let context = SessionContext::new_with_config(self.context.copied_config());
+        let context = SessionContext::new_with_config_rt(self.context.copied_config(), self.context.runtime_env());
         let stale = self.made_from(changed);
-        let shared: Vec<String> = self.readers.borrow().keys().filter(|name| !stale.contains(*name)).cloned().collect();
-        for name in shared.into_iter().map(TableReference::bare) {
-            if self.context.table_exist(name.clone())? {
-                context.register_table(name.clone(), self.context.table_provider(name).await?)?;
-            }
+        let names = self.context.state().schema_for_ref(TableReference::bare(changed))?.table_names();
+        for name in names.into_iter().filter(|name| !stale.contains(name)).map(TableReference::bare) {
+            context.register_table(name.clone(), self.context.table_provider(name).await?)?;
         }
         if let Some(rows) = rows {
-            context.register_table(TableReference::bare(changed), rows.cache().await?.into_view())?;
+            context.register_table(TableReference::bare(changed), self.keeper.keep(rows).await?)?;
         }
-        Ok(Self::new(context, catalog))
+        Ok(Self::new(context, catalog, self.keeper.clone(), self.threads))
     }
 
-    fn note_reader_of(&self, name: &str) {
-        self.readers.borrow_mut().entry(name.to_owned()).or_default().extend(self.pending.borrow().last().cloned());
-    }
-
-    pub async fn plan(&self, sql: &str) -> Result<DataFrame, Error> {
-        let state = self.context.state();
-        let statement = state.sql_to_statement(sql, &state.config_options().sql_parser.dialect)?;
-        for table in state.resolve_table_references(&statement)? {
-            Box::pin(self.provide(table.table())).await?;
+    fn explain(&self, mut error: Error) -> Error {
+        if let Error::Sql(message) | Error::Query { message, .. } = &mut error
+            && message.contains("table '")
+            && message.ends_with("not found")
+        {
+            let public = self.catalog.with_role(Role::View).filter(|view| view.is_public);
+            *message += &format!("; the views are {}", public.map(|view| view.id.as_str()).collect::<Vec<_>>().join(", "));
         }
-        let read_only = SQLOptions::new().with_allow_ddl(false).with_allow_dml(false).with_allow_statements(false);
-        let plan = state.statement_to_plan(statement).await.map_err(|error| self.explain(error.into()))?;
-        read_only
-            .verify_plan(&plan)
-            .map_err(|_| Error::Sql("only a query that reads, such as SELECT, can be run".into()))?;
-        Ok(self.context.execute_logical_plan(plan).await?)
-    }
-
-    /// Does nothing for an unknown name, which may be a table function's or a mistake.
-    async fn provide(&self, name: &str) -> Result<(), Error> {
-        let bare = TableReference::bare(name);
-        self.note_reader_of(name);
-        if self.context.table_exist(bare.clone())? {
-            return Ok(());
-        }
-        if self.pending.borrow().iter().any(|pending| pending == name) {
-            return Err(Error::Sql(format!("it cannot read `{name}`, which is made from it")));
-        }
-        self.pending.borrow_mut().push(name.to_owned());
-        let table = match (self.catalog.view(name), UNIONS.iter().find(|union| union.name == name)) {
-            (Some(view), _) => self.view(view).await.map_err(in_file(view)).map(Some),
-            (_, Some(union)) => self.union(union).await.map(Some),
-            _ => Ok(None),
-        };
-        self.pending.borrow_mut().pop();
-        if let Some(table) = table? {
-            self.context.register_table(bare, table)?;
-        }
-        Ok(())
-    }
-
-    async fn view(&self, view: &Query) -> Result<Arc<dyn TableProvider>, Error> {
-        let frame = self.plan(&view.sql()).await?;
-        Ok(if view.is_inline { frame.into_view() } else { frame.cache().await?.into_view() })
-    }
-
-    async fn union(&self, union: &Union) -> Result<Arc<dyn TableProvider>, Error> {
-        let mut batches = Vec::new();
-        let mut schema = None;
-        for query in self.catalog.with_role(union.role) {
-            let member = async {
-                let frame = self.conform(query, union).await?;
-                let fields = frame.schema().fields().iter().map(|field| field.as_ref().clone().with_nullable(true));
-                let schema = schema.get_or_insert(Arc::new(Schema::new(fields.collect::<Vec<_>>())));
-                for batch in frame.collect().await? {
-                    batches.push(
-                        RecordBatch::try_new(schema.clone(), batch.columns().to_vec())
-                            .map_err(DataFusionError::from)?,
-                    );
-                }
-                Ok(())
-            };
-            self.note_reader_of(&query.id);
-            self.pending.borrow_mut().push(query.id.clone());
-            let gathered = member.await;
-            self.pending.borrow_mut().pop();
-            gathered.map_err(in_file(query))?;
-        }
-        let schema = schema.unwrap_or_else(|| Arc::new(Schema::empty()));
-        Ok(Arc::new(MemTable::try_new(schema, vec![batches])?))
-    }
-
-    /// A query's rows, with exactly the union's columns.
-    async fn conform(&self, query: &Query, union: &Union) -> Result<DataFrame, Error> {
-        let frame = self.plan(&query.sql()).await?;
-        let mut columns = vec![
-            lit(&query.id).alias("query_id"),
-            lit(i64::from(query.version)).alias("query_version"),
-            lit(ScalarValue::Utf8(query.layer.clone())).alias("query_layer"),
-            lit(query.is_experimental).alias("is_experimental"),
-        ];
-        for column in union.columns {
-            let is_given = frame.schema().has_column_with_unqualified_name(column.name);
-            if column.is_required && !is_given {
-                return Err(Error::Sql(format!("it must return a column `{}`", column.name)));
-            }
-            let value = if is_given { column.name } else { "NULL" };
-            columns.push(frame.parse_sql_expr(&format!("CAST({value} AS {})", column.sql_type))?.alias(column.name));
-        }
-        let has = |name| frame.schema().has_column_with_unqualified_name(name);
-        if query.role == Role::Classifier && !has("call_id") && !has("event_id") {
-            return Err(Error::Sql("it must return a column `call_id` or `event_id`".into()));
-        }
-        Ok(frame.select(columns)?)
-    }
-
-    fn explain(&self, error: Error) -> Error {
-        match error {
-            Error::Sql(message) if message.contains("table '") && message.ends_with("not found") => {
-                let public = self.catalog.with_role(Role::View).filter(|view| view.is_public);
-                let names: Vec<_> = public.map(|view| view.id.as_str()).collect();
-                Error::Sql(format!("{message}; the views are {}", names.join(", ")))
-            }
-            other => other,
-        }
-    }
-}
-
-/// Names the file of the innermost query that failed.
-fn in_file(query: &Query) -> impl Fn(Error) -> Error {
-    |error| match error {
-        Error::Sql(message) => Error::Query { file: query.file.clone(), message },
-        other => other,
+        error
     }
 }

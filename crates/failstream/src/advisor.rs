@@ -1,9 +1,10 @@
 //! Joins the views with the agents' present settings and the ledger, one project at a time.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::env;
+use std::sync::mpsc;
+use std::{env, thread};
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use failstream_ingest::Redactor;
 use failstream_queries::Role;
 use failstream_ratchet::{
@@ -11,6 +12,7 @@ use failstream_ratchet::{
     PastCall, PastCallRow, PatternCall, Project, Proposal, Reach, Standing, Workspace, effect, graph,
 };
 use failstream_store::Store;
+use rayon::prelude::*;
 use serde::Deserialize;
 
 use crate::analysis::Analysis;
@@ -63,11 +65,27 @@ pub fn holds_secret(redactor: &Redactor, text: &str) -> bool {
     redactor.redact(text) != text
 }
 
+fn in_force<'a>(site: &Site, standing: &'a [Standing]) -> impl Iterator<Item = &'a Standing> {
+    standing.iter().filter(move |it| it.edits.is_some() && Site::of(it) == *site)
+}
+
+fn effects(project: &Project, standing: &[Standing], marked: &[MarkedCall]) -> Vec<Effect> {
+    let site = Site::new(&project.workspace.agent, &project.path);
+    in_force(&site, standing).map(|standing| effect(standing, marked, &project.calls)).collect()
+}
+
 impl Advisor {
     pub fn open(app: &App, filters: &Filters) -> Result<Self> {
         let analysis = Analysis::open(app, filters)?;
         let ledger = open_ledger(&analysis.store)?;
         Ok(Self { analysis, ledger, redactor: Redactor::new(&app.config.ingest.redact)? })
+    }
+
+    /// Makes the views that proposals need, and `more`, side by side.
+    pub fn prepare(&self, more: &[&str]) -> Result<()> {
+        let mut views = [&["all_sessions", "sessions", "past_calls", "proposal_evidence"], more].concat();
+        views.extend(self.ledger.standing().iter().any(|it| it.edits.is_some()).then_some("marked_calls"));
+        Ok(self.analysis.engine.prepare(&views)?)
     }
 
     pub fn sites(&self) -> Result<Vec<Site>> {
@@ -77,12 +95,15 @@ impl Advisor {
 
     /// The calls that the agent's rules decide.
     pub fn calls(&self, site: &Site) -> Result<Vec<PastCall>> {
+        Ok(self.call_rows(site)?.into_iter().map(PastCall::from).collect())
+    }
+
+    fn call_rows(&self, site: &Site) -> Result<Vec<PastCallRow>> {
         if !AGENTS_WITH_RULES.contains(&site.agent.as_str()) {
             return Ok(Vec::new());
         }
         let sql = format!("SELECT * FROM past_calls {OF_PROJECT}");
-        let rows: Vec<PastCallRow> = self.analysis.engine.rows(&sql, &[&site.agent, &site.project])?;
-        Ok(rows.into_iter().map(PastCall::from).collect())
+        Ok(self.analysis.engine.rows(&sql, &[&site.agent, &site.project])?)
     }
 
     pub fn project(&self, site: &Site) -> Result<Project> {
@@ -105,22 +126,25 @@ impl Advisor {
 
     /// The effects of the changes that are in force in a project.
     pub fn effects(&self, project: &Project, standing: &[Standing]) -> Result<Vec<Effect>> {
-        let site = Site::new(&project.workspace.agent, &project.path);
-        let accepted: Vec<_> = standing.iter().filter(|it| it.edits.is_some() && Site::of(it) == site).collect();
-        if accepted.is_empty() {
+        let marked = self.marked_calls(&Site::new(&project.workspace.agent, &project.path), standing)?;
+        Ok(effects(project, standing, &marked))
+    }
+
+    fn marked_calls(&self, site: &Site, standing: &[Standing]) -> Result<Vec<MarkedCall>> {
+        if in_force(site, standing).next().is_none() {
             return Ok(Vec::new());
         }
-        let sql = format!("SELECT * FROM marked_calls {OF_PROJECT}");
-        let marked: Vec<MarkedCall> = self.analysis.engine.rows(&sql, &[&site.agent, &site.project])?;
-        Ok(accepted.into_iter().map(|standing| effect(standing, &marked, &project.calls)).collect())
+        Ok(self.analysis.engine.rows(&format!("SELECT * FROM marked_calls {OF_PROJECT}"), &[&site.agent, &site.project])?)
     }
 
     pub fn outlook(&self) -> Result<Outlook> {
+        self.prepare(&[])?;
         let standing = self.standing()?;
         let sessions = |name| self.analysis.catalog.threshold(name).unwrap_or_default() as usize;
+        let redactor = &self.redactor;
         let grounds = Grounds {
             standing: &standing,
-            holds_secret: &|text| holds_secret(&self.redactor, text),
+            holds_secret: &|text| holds_secret(redactor, text),
             min_open_sessions: sessions("past_calls.min_open_sessions"),
             min_unused_sessions: sessions("past_calls.min_unused_sessions"),
         };
@@ -131,12 +155,28 @@ impl Advisor {
         }
         let mut outlook = Outlook::default();
         let (mut is_own_history, mut faults) = (false, BTreeSet::new());
-        for site in self.sites()?.iter().filter(|site| !site.project.is_empty()) {
-            let project = self.project(site)?;
-            is_own_history |= site.agent == CLAUDE_CODE && project.workspace.is_on_this_machine();
-            faults.extend(project.workspace.faults());
-            let effects = self.effects(&project, &standing)?;
-            outlook.add(&project, &patterns.remove(site).unwrap_or_default(), &effects, &grounds);
+        let judge = |(site, rows, marked): (Site, Vec<PastCallRow>, Vec<MarkedCall>)| {
+            let project = site.with_calls(rows.into_iter().map(PastCall::from).collect());
+            let mut outlook = Outlook::default();
+            let own_patterns = patterns.get(&site).map_or(&[][..], Vec::as_slice);
+            outlook.add(&project, own_patterns, &effects(&project, &standing, &marked), &grounds);
+            (site, (outlook, project.workspace))
+        };
+        // Other threads judge, while this one reads the next project and no more.
+        let (sender, receiver) = mpsc::sync_channel(0);
+        let judged: BTreeMap<Site, (Outlook, Workspace)> = thread::scope(|scope| -> Result<_> {
+            let judges = scope.spawn(|| receiver.into_iter().par_bridge().map(judge).collect());
+            for site in self.sites()?.into_iter().filter(|site| !site.project.is_empty()) {
+                let (rows, marked) = (self.call_rows(&site)?, self.marked_calls(&site, &standing)?);
+                sender.send((site, rows, marked))?;
+            }
+            drop(sender);
+            judges.join().map_err(|_| anyhow!("a project could not be judged"))
+        })?;
+        for (site, (own, workspace)) in judged {
+            is_own_history |= site.agent == CLAUDE_CODE && workspace.is_on_this_machine();
+            faults.extend(workspace.faults());
+            outlook.merge(own);
         }
         faults.iter().for_each(|fault| warn(format!("{fault}, so no Codex rule is proposed where it applies")));
         // A report on someone else's logs is no place for this user's settings.

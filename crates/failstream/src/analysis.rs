@@ -43,7 +43,7 @@ impl Analysis {
             accepted_at: accepted_at.as_microsecond(),
         };
         let changes: Vec<_> = Ledger::accepted(&store)?.into_iter().map(change).collect();
-        let engine = Engine::open(&store.snapshot()?, catalog.clone(), &scope, &changes)?;
+        let engine = Engine::open(&store.snapshot()?, catalog.clone(), &scope, &changes, app.config.memory_bytes())?;
         let analysis = Self { store, engine, catalog, scope };
         let is_narrowed = analysis.scope.project.is_some() || analysis.scope.agent.is_some();
         if is_narrowed && analysis.texts("SELECT session_id AS text FROM sessions LIMIT 1", &[])?.is_empty() {
@@ -81,6 +81,7 @@ impl Analysis {
             #[serde(flatten)]
             call: CallLine,
         }
+        self.engine.prepare(&["findings", "finding_calls", "call_facts"])?;
         let members = format!(
             "SELECT f.finding_id, {CALL_LINE} FROM finding_calls f JOIN call_facts c USING (call_id) {CALL_ORDER}"
         );

@@ -1,5 +1,6 @@
 //! `failstream.toml`.
 
+use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -11,6 +12,8 @@ use toml::{Table, Value};
 
 use crate::gate::Limits;
 
+const MEMORY_MB: u32 = 900;
+
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
@@ -18,6 +21,7 @@ pub struct Config {
     classifiers: ClassifierConfig,
     pub check: Option<Limits>,
     paths: PathsConfig,
+    queries: QueryConfig,
     thresholds: Table,
     #[serde(skip)]
     pub path: PathBuf,
@@ -43,6 +47,12 @@ struct PathsConfig {
     tests: Option<Vec<String>>,
 }
 
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct QueryConfig {
+    memory_mb: Option<NonZeroU32>,
+}
+
 impl Config {
     /// The named file, else the user's own, which need not exist. Never one from a repository.
     pub fn load(named: Option<&Path>) -> Result<Self> {
@@ -56,6 +66,10 @@ impl Config {
         };
         let config = toml::from_str(&text).with_context(|| format!("{} is not valid", path.display()))?;
         Ok(Self { path, ..config })
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        (self.queries.memory_mb.map_or(MEMORY_MB, NonZeroU32::get) as usize).saturating_mul(1 << 20)
     }
 
     pub fn test_paths(&self) -> Vec<String> {

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 use std::sync::LazyLock;
 
+use memchr::memmem::Finder;
 use regex::{Captures, Regex};
 use serde::Deserialize;
 
@@ -108,13 +109,13 @@ pub fn mend(text: &str) -> Cow<'_, str> {
 
 /// Replaces half an escaped surrogate pair, which JavaScript writes and serde_json rejects.
 pub fn mend_surrogates(line: &str) -> Cow<'_, str> {
-    static SURROGATE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\\u[dD][89a-fA-F]").expect("a valid pattern"));
+    static SURROGATES: LazyLock<[Finder; 2]> = LazyLock::new(|| [r"\ud", r"\uD"].map(Finder::new));
     // Escaped backslashes and whole pairs are matched only to be passed over.
     static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?i-u)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})")
             .expect("a valid pattern")
     });
-    if !SURROGATE.is_match(line) {
+    if SURROGATES.iter().all(|start| start.find(line.as_bytes()).is_none()) {
         return Cow::Borrowed(line);
     }
     ESCAPE.replace_all(line, |found: &Captures| match found.get(1) {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use failstream_model::REDACTED;
-use regex::Regex;
+use regex::{Regex, RegexBuilder};
 use serde_json::Value;
 
 use crate::Error;
@@ -64,6 +64,14 @@ const BUILT_IN: &[&str] = &[
 static BUILT_IN_PATTERNS: LazyLock<Vec<Regex>> =
     LazyLock::new(|| BUILT_IN.iter().map(|pattern| Regex::new(pattern).expect("a valid pattern")).collect());
 
+thread_local! {
+    /// Most texts hold no secret, and one pass shows that. Threads that shared it would wait for its cache.
+    static ANY_BUILT_IN: Regex = RegexBuilder::new(&BUILT_IN.iter().map(|it| format!("(?:{it})")).collect::<Vec<_>>().join("|"))
+        .dfa_size_limit(8 << 20)
+        .build()
+        .expect("valid patterns");
+}
+
 static SECRET_KEY: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(concat!("(?:", secret_name!(), "|(?i-u:authorization|cookie))$")).expect("a valid pattern")
 });
@@ -92,7 +100,8 @@ impl Redactor {
     pub fn redact<'a>(&self, text: &'a str) -> Cow<'a, str> {
         // All patterns see the original, so that one's marker cannot hide a secret from another.
         let mut secrets = Vec::new();
-        for pattern in BUILT_IN_PATTERNS.iter().filter(|pattern| pattern.is_match(text)) {
+        let suspects = if ANY_BUILT_IN.with(|any| any.is_match(text)) { &BUILT_IN_PATTERNS[..] } else { &[] };
+        for pattern in suspects.iter().filter(|pattern| pattern.is_match(text)) {
             for found in pattern.captures_iter(text) {
                 let secret = found.iter().skip(1).flatten().next().or(found.get(0));
                 secrets.extend(secret.map(|secret| secret.range()));

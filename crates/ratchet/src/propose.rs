@@ -71,6 +71,14 @@ impl Outlook {
         );
     }
 
+    pub fn merge(&mut self, other: Self) {
+        self.settled.extend(other.settled);
+        self.incurable.extend(other.incurable);
+        self.effects.extend(other.effects);
+        self.proposals.extend(other.proposals);
+        self.proposals.sort_by_key(|proposal| Reverse(proposal.worth));
+    }
+
     fn offer(&mut self, proposals: Vec<Proposal>, grounds: &Grounds) {
         let is_settled = |proposal: &Proposal| grounds.standing.iter().any(|standing| standing.settles(proposal));
         let (settled, mut open): (Vec<_>, Vec<_>) = proposals.into_iter().partition(is_settled);

@@ -14,7 +14,7 @@ use crate::rules::{Request, Rules};
 /// A risk ranks with ten wasted steps; mere clutter comes last.
 const WORTH_OF_A_RISK: u64 = 10_000_000;
 
-pub type SecretTest<'a> = &'a dyn Fn(&str) -> bool;
+pub type SecretTest<'a> = &'a (dyn Fn(&str) -> bool + Sync);
 
 /// Only Claude Code's settings are audited.
 pub fn audit(project: &Project, holds_secret: SecretTest) -> Vec<AuditItem> {

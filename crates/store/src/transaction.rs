@@ -8,7 +8,7 @@ use arrow::datatypes::SchemaRef;
 use failstream_model::{Row, Rows};
 use parquet::arrow::ArrowWriter;
 use parquet::basic::{Compression, ZstdLevel};
-use parquet::file::properties::{EnabledStatistics, WriterProperties};
+use parquet::file::properties::{EnabledStatistics, WriterProperties, WriterPropertiesBuilder};
 use tempfile::NamedTempFile;
 
 use crate::commit::{COMMITS, Commit, DataFile, table_dir};
@@ -16,6 +16,8 @@ use crate::{At, FORMAT, Result, Store, persist, publish, tables, temporary_besid
 
 /// Bounds the memory of the writer, and of each later reader.
 const ROW_GROUP_BYTES: usize = 8 << 20;
+/// A dictionary would only slow these columns down.
+const MOSTLY_DISTINCT: [&str; 8] = ["call_id", "native_id", "event_id", "command", "input_head", "input_tail", "output_head", "output_tail"];
 
 /// Rows that become visible together. Dropped without a commit, it leaves the store as it was.
 pub struct Transaction<'store> {
@@ -65,9 +67,10 @@ impl Transaction<'_> {
             Some(writer) => writer,
             None => {
                 let properties = WriterProperties::builder()
-                    .set_compression(Compression::ZSTD(ZstdLevel::try_new(3).at(path)?))
-                    .set_statistics_enabled(EnabledStatistics::Chunk)
-                    .build();
+                    .set_compression(Compression::ZSTD(ZstdLevel::default()))
+                    .set_statistics_enabled(EnabledStatistics::None);
+                let distinct = |properties: WriterPropertiesBuilder, name: &str| properties.set_column_dictionary_enabled(name.into(), false);
+                let properties = MOSTLY_DISTINCT.into_iter().fold(properties, distinct).build();
                 let sink = temporary_beside(path)?;
                 file.insert(ArrowWriter::try_new(sink, schema.clone(), Some(properties)).at(path)?)
             }

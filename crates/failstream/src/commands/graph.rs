@@ -15,6 +15,7 @@ use crate::terminal;
 
 pub fn run(app: &App, filters: &Filters) -> Result<()> {
     let advisor = Advisor::open(app, filters)?;
+    advisor.prepare(&["graph_edges"])?;
     let mut sites = advisor.sites()?;
     let here = env::current_dir().unwrap_or_default();
     sites.retain(|site| !site.project.is_empty());

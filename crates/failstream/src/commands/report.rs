@@ -18,6 +18,9 @@ use crate::terminal;
 /// The largest projects get a picture of their graph.
 const GRAPHS: usize = 8;
 
+/// Those that a report reads. One that is missing here costs only time.
+const VIEWS: [&str; 12] = ["call_facts", "finding_calls", "findings", "graph_edges", "report_categories", "report_days", "report_groups", "report_layers", "report_projects", "report_rates", "report_timelines", "report_totals"];
+
 pub fn run(app: &App, args: &ReportArgs) -> Result<()> {
     let advisor = Advisor::open(app, &args.filters)?;
     let folder = args.out.clone().unwrap_or_else(|| advisor.analysis.store.reports_dir());
@@ -25,6 +28,7 @@ pub fn run(app: &App, args: &ReportArgs) -> Result<()> {
         Some(_) => create(&folder)?,
         None => create_private_dir(&folder)?,
     }
+    advisor.prepare(&VIEWS)?;
     let mut report = advisor.analysis.report(advisor.outlook()?)?;
     report.harness = advisor.harnesses()?;
     let largest: Vec<_> = report.harness.iter().take(GRAPHS).map(|it| Site::new(&it.agent, &it.project)).collect();
