@@ -9,22 +9,8 @@
 -- threshold: min_ratio = 3.0, factor by which the failures for each call must rise
 -- layer: observability
 -- false alarms: The work changed at the same time. The finding names what coincided, and no cause.
-WITH sized AS (
-  SELECT c.session_id, count(*) AS calls, max(c.client_version) AS version FROM call_facts c WHERE c.shows_success GROUP BY c.session_id
-), ordered AS (
-  SELECT s.session_id, s.agent, s.project, s.started_at, z.calls, z.version,
-         CAST(row_number() OVER (PARTITION BY s.agent, s.project ORDER BY s.started_at, s.session_id) AS BIGINT) AS rank
-  FROM sessions s JOIN sized z ON z.session_id = s.session_id
-  WHERE s.project IS NOT NULL AND s.started_at IS NOT NULL
-), traits AS (
-  SELECT session_id, 'the model `' || model || '`' AS trait FROM session_models
-  UNION ALL SELECT session_id, 'the client version `' || version || '`' FROM ordered WHERE version IS NOT NULL
-  UNION ALL SELECT session_id, 'the tag `' || key || '=' || value || '`' FROM session_tags
-  UNION ALL
-  SELECT o.session_id, 'the change ' || a.id
-  FROM ordered o JOIN accepted_changes a ON a.agent = o.agent AND a.project = o.project AND a.accepted_at <= o.started_at
-), bearers AS (
-  SELECT o.agent, o.project, t.trait, o.session_id, o.rank FROM traits t JOIN ordered o ON o.session_id = t.session_id
+WITH bearers AS (
+  SELECT o.agent, o.project, t.trait, o.session_id, o.rank FROM session_traits t JOIN ranked_sessions o ON o.session_id = t.session_id
   QUALIFY row_number() OVER (PARTITION BY o.agent, o.project, t.trait ORDER BY o.rank) <= ${max_sessions}
 ), changes AS (
   SELECT agent, project, trait, min(rank) AS first, max(rank) AS last FROM bearers
@@ -33,7 +19,7 @@ WITH sized AS (
   SELECT c.agent, c.project, c.trait, o.session_id, o.calls, b.session_id IS NOT NULL AS is_after, o.rank < c.first AS is_before,
          b.session_id IS NULL AND o.rank >= c.first - ${min_cases} AS is_control
   FROM changes c
-  JOIN ordered o ON o.agent = c.agent AND o.project = c.project AND o.rank BETWEEN c.first - ${max_sessions} AND c.last
+  JOIN ranked_sessions o ON o.agent = c.agent AND o.project = c.project AND o.rank BETWEEN c.first - ${max_sessions} AND c.last
   LEFT JOIN bearers b ON b.session_id = o.session_id AND b.trait = c.trait
 ), failing AS (
   SELECT session_id, family, count(*) AS failures FROM failures WHERE family NOT IN ('none', 'silent', 'no_match')

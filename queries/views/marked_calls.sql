@@ -19,7 +19,7 @@ WITH marks (call_id, mark) AS (
 )
 SELECT c.agent, c.project, c.call_id, c.session_id, s.started_at AS session_started_at, c.started_at,
        c.client_version, r.model, m.marks
-FROM (SELECT call_id, array_agg(mark) AS marks FROM marks GROUP BY call_id) m
+FROM (SELECT call_id, array_sort(array_agg(mark)) AS marks FROM marks GROUP BY call_id) m
 JOIN call_facts c ON c.call_id = m.call_id
 JOIN all_sessions s ON s.session_id = c.session_id
 LEFT JOIN requests r ON r.request_id = c.request_id

@@ -1,6 +1,6 @@
 //! Headless Chromium, driven through ChromeDriver.
 
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
@@ -14,18 +14,11 @@ pub struct Browser {
 }
 
 impl Browser {
-    /// None, with a message, where there is no ChromeDriver. `.ci/run` makes that a failure.
+    /// None where there is no ChromeDriver.
     pub fn start(home: &Path) -> Option<Self> {
-        let mut command = Command::new("chromedriver");
+        let mut command = Command::new(crate::programs::find("chromedriver")?);
         command.arg("--port=0").env_clear().env("HOME", home).env("PATH", env::var_os("PATH").unwrap_or_default());
-        let Ok(mut driver) = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn() else {
-            assert!(env::var_os("FAILSTREAM_TEST_ALL").is_none(), "chromedriver is not installed");
-            // Unlike `eprintln!`, this is not captured.
-            io::stderr()
-                .write_all(b"skipping the browser test: install chromium and chromium-driver to run it\n")
-                .unwrap();
-            return None;
-        };
+        let mut driver = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
         let mut lines = BufReader::new(driver.stdout.take().unwrap()).lines().map_while(Result::ok);
         let port = lines.find_map(|line| Some(line.split_once("successfully on port ")?.1.replace('.', ""))).unwrap();
         thread::spawn(move || lines.count());

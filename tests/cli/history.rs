@@ -2,6 +2,10 @@
 
 use crate::log::{Log, exit, ok, sessions};
 
+pub fn one_call(session: &str) -> Log {
+    Log::new(session).bash(&format!("echo {session}"), ok(session))
+}
+
 /// The mistake `gh pr diff --stat`, and its correction.
 pub fn wrong_flag(log: Log) -> Log {
     log.bash("gh pr diff 7 --stat", exit("unknown flag: --stat")).bash("gh pr diff 7 --name-only", ok("a.rs"))

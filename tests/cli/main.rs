@@ -4,27 +4,40 @@ mod audit_proposals;
 mod audits;
 #[cfg(unix)]
 mod browser;
+#[cfg(unix)]
+mod bucket;
 mod check;
 mod classifiers;
+#[cfg(all(unix, feature = "cluster"))]
+mod cluster;
 mod codex_rules;
 mod commands;
 mod damage;
 mod decisions;
 mod effect;
 mod families;
+#[cfg(target_os = "linux")]
+mod faults;
 mod formats;
 mod graph;
 mod history;
 mod ingest;
+#[cfg(target_os = "linux")]
+mod limits;
 mod log;
 mod manual;
 mod modes;
 #[cfg(unix)]
 mod page;
+#[cfg(unix)]
+mod programs;
 mod proposals;
 mod recordings;
 mod rules;
 mod samples;
 mod scratch;
+#[cfg(unix)]
+mod seaweed;
 mod taxonomy;
 mod untrusted;
+mod upkeep;

@@ -1,9 +1,12 @@
 //! A throw-away home, store and project, and the command run inside them.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
+use failstream_model::Call;
+use failstream_store::Store;
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -11,6 +14,8 @@ use crate::log::Log;
 
 pub struct Scratch {
     root: PathBuf,
+    /// More of them, or other values, for the command.
+    pub variables: Vec<(&'static str, String)>,
     _folder: TempDir,
 }
 
@@ -40,6 +45,17 @@ pub fn files(folder: &Path) -> Vec<PathBuf> {
     found
 }
 
+/// Replaces `to`.
+pub fn copy_folder(from: &Path, to: &Path) {
+    let _ = fs::remove_dir_all(to);
+    fs::create_dir_all(to).unwrap();
+    for file in files(from) {
+        let copy = to.join(file.strip_prefix(from).unwrap());
+        fs::create_dir_all(copy.parent().unwrap()).unwrap();
+        fs::copy(file, copy).unwrap();
+    }
+}
+
 impl Scratch {
     pub fn new() -> Self {
         let folder = TempDir::new().unwrap();
@@ -47,7 +63,7 @@ impl Scratch {
         for name in ["home", "managed", "project", "logs"] {
             fs::create_dir(root.join(name)).unwrap();
         }
-        Self { root, _folder: folder }
+        Self { root, variables: Vec::new(), _folder: folder }
     }
 
     pub fn with_logs(logs: impl IntoIterator<Item = Log>) -> Self {
@@ -87,10 +103,16 @@ impl Scratch {
 
     /// The environment is empty but for scratch folders, so no real log or setting is in reach.
     pub fn command(&self, args: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_failstream"));
-        command.args(args).current_dir(&self.root).env_clear().env("USER", "principal");
+        self.wrapped(&[], args)
+    }
+
+    /// The command as the last arguments of another.
+    pub fn wrapped(&self, wrapper: &[&str], args: &[&str]) -> Command {
+        let words = [wrapper, &[env!("CARGO_BIN_EXE_failstream")], args].concat();
+        let mut command = Command::new(words[0]);
+        command.args(&words[1..]).current_dir(&self.root).env_clear().env("USER", "principal");
         command.env("HOME", self.path("home")).env("FAILSTREAM_STORE", self.path("store"));
-        command.env("FAILSTREAM_MANAGED_DIR", self.path("managed"));
+        command.env("FAILSTREAM_MANAGED_DIR", self.path("managed")).envs(self.variables.clone());
         command
     }
 
@@ -119,6 +141,13 @@ impl Scratch {
     pub fn rows(&self, sql: &str) -> Vec<String> {
         let csv = self.stdout(&["sql", "--format", "csv", sql]);
         csv.lines().skip(1).map(|line| line.replace(',', " ").trim_end().to_owned()).collect()
+    }
+
+    /// The session of each stored call, in order. Much faster than a query.
+    pub fn stored_calls(&self) -> Vec<String> {
+        let calls = Store::open(&self.path("store")).unwrap().snapshot().unwrap().rows::<Call>().unwrap();
+        let distinct: BTreeSet<_> = calls.into_iter().map(|call| (call.session_id, call.call_id)).collect();
+        distinct.into_iter().map(|(session, _)| session).collect()
     }
 
     pub fn proposals(&self, kind: &str) -> Vec<Value> {

@@ -3,8 +3,10 @@
 use std::sync::Arc;
 
 use datafusion::common::TableReference;
+use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
 use datafusion::datasource::TableProvider;
-use datafusion::prelude::{DataFrame, SQLOptions, SessionContext, lit};
+use datafusion::logical_expr::expr::NullTreatment;
+use datafusion::prelude::{DataFrame, Expr, SQLOptions, SessionContext, lit};
 use datafusion::scalar::ScalarValue;
 use datafusion::sql::parser::Statement;
 use failstream_queries::{Query, Role, Union};
@@ -18,6 +20,7 @@ pub async fn table(context: &SessionContext, keeper: &Keeper, step: &Step) -> Re
         Recipe::View(query) | Recipe::Member(query, _) => {
             let made = async {
                 let frame = plan(context, parse(&context.state(), &query.sql())?.0).await?;
+                check_windows(&frame)?;
                 match &step.recipe {
                     Recipe::Member(_, union) => keeper.keep(conform(frame, query, union)?).await,
                     _ if query.is_inline => Ok(frame.into_view()),
@@ -41,8 +44,31 @@ pub async fn plan(context: &SessionContext, statement: Statement) -> Result<Data
     let state = context.state();
     let plan = state.statement_to_plan(statement).await?;
     let read_only = SQLOptions::new().with_allow_ddl(false).with_allow_dml(false).with_allow_statements(false);
-    read_only.verify_plan(&plan).map_err(|_| Error::Sql("only a query that reads, such as SELECT, can be run".into()))?;
+    read_only
+        .verify_plan(&plan)
+        .map_err(|_| Error::Sql("only a query that reads, such as SELECT, can be run".into()))?;
     Ok(DataFrame::new(state, plan))
+}
+
+/// Refuses what Ballista 55 would drop without a word.
+pub fn check_windows(frame: &DataFrame) -> Result<(), Error> {
+    let is_unsafe = |expression: &Expr| {
+        let Expr::WindowFunction(window) = expression else { return Ok(false) };
+        Ok(window.params.filter.is_some() || window.params.null_treatment == Some(NullTreatment::IgnoreNulls))
+    };
+    let search = frame.logical_plan().apply_with_subqueries(|node| {
+        node.apply_expressions(|expression| {
+            Ok(if expression.exists(is_unsafe)? { TreeNodeRecursion::Stop } else { TreeNodeRecursion::Continue })
+        })
+    })?;
+    match search {
+        TreeNodeRecursion::Stop => Err(Error::Sql(
+            "a window function with IGNORE NULLS or FILTER gives wrong rows on a cluster; \
+             write max(CASE …) OVER or sum(CASE …) OVER"
+                .into(),
+        )),
+        _ => Ok(()),
+    }
 }
 
 /// A query's rows, with exactly the union's columns.

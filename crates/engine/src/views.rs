@@ -4,7 +4,9 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use datafusion::catalog::MemoryCatalogProviderList;
 use datafusion::common::TableReference;
+use datafusion::execution::SessionStateBuilder;
 use datafusion::prelude::{DataFrame, SessionContext};
 use failstream_queries::{Catalog, Role};
 use tokio::task::JoinSet;
@@ -29,29 +31,30 @@ impl Views {
     pub async fn plan(&self, sql: &str) -> Result<DataFrame, Error> {
         let (statement, tables) = parse(&self.context.state(), sql)?;
         self.provide(&tables, false).await?;
-        make::plan(&self.context, statement).await.map_err(|error| self.explain(error))
+        let frame = make::plan(&self.context, statement).await.map_err(|error| self.explain(error))?;
+        if self.keeper.is_remote() {
+            make::check_windows(&frame)?;
+        }
+        Ok(frame)
     }
 
     /// With `only`, each other view is dropped once the last that needs it is made.
     pub async fn provide(&self, wanted: &BTreeSet<String>, only: bool) -> Result<(), Error> {
         let mut waiting = self.steps(wanted)?;
         let mut unfinished: Vec<Step> = waiting.clone();
-        let mut spare: BTreeSet<String> = waiting.iter().map(|it| it.name.clone()).filter(|it| only && !wanted.contains(it)).collect();
+        let mut spare: BTreeSet<String> =
+            waiting.iter().map(|it| it.name.clone()).filter(|it| only && !wanted.contains(it)).collect();
         let mut running = JoinSet::new();
         loop {
             let is_ready = |step: &Step| !unfinished.iter().any(|other| step.needs.contains(&other.name));
             while let Some(index) = waiting.iter().position(is_ready).filter(|_| running.len() < self.threads) {
                 let (step, context, keeper) = (waiting.remove(index), self.context.clone(), self.keeper.clone());
-                running.spawn(async move {
-                    let t = std::time::Instant::now(); //PROFILE
-                    let table = make::table(&context, &keeper, &step).await;
-                    if std::env::var_os("PROFILE").is_some() { eprintln!("T {} {}", step.name, t.elapsed().as_millis()); } //PROFILE
-                    (table, step)
-                });
+                running.spawn(async move { (make::table(&context, &keeper, &step).await, step) });
             }
             let Some(finished) = running.join_next().await else { return Ok(()) };
             let (table, step) = finished.map_err(|error| Error::Sql(error.to_string()))?;
-            self.context.register_table(TableReference::bare(step.name.as_str()), table.map_err(|it| self.explain(it))?)?;
+            self.context
+                .register_table(TableReference::bare(step.name.as_str()), table.map_err(|it| self.explain(it))?)?;
             self.readers.borrow_mut().add(&step);
             unfinished.retain(|other| other.name != step.name);
             for name in step.needs.iter().filter(|name| !unfinished.iter().any(|other| other.needs.contains(*name))) {
@@ -76,7 +79,10 @@ impl Views {
 
     /// Views of another catalog that share with these whatever was not made from `changed`.
     pub async fn vary(&self, catalog: Catalog, changed: &str, rows: Option<DataFrame>) -> Result<Self, Error> {
-        let context = SessionContext::new_with_config_rt(self.context.copied_config(), self.context.runtime_env());
+        let state = SessionStateBuilder::new_from_existing(self.context.state())
+            .with_catalog_list(Arc::new(MemoryCatalogProviderList::new()))
+            .with_config(self.context.copied_config().with_create_default_catalog_and_schema(true));
+        let context = SessionContext::new_with_state(state.build());
         let stale = self.made_from(changed);
         let names = self.context.state().schema_for_ref(TableReference::bare(changed))?.table_names();
         for name in names.into_iter().filter(|name| !stale.contains(name)).map(TableReference::bare) {
@@ -94,7 +100,8 @@ impl Views {
             && message.ends_with("not found")
         {
             let public = self.catalog.with_role(Role::View).filter(|view| view.is_public);
-            *message += &format!("; the views are {}", public.map(|view| view.id.as_str()).collect::<Vec<_>>().join(", "));
+            *message +=
+                &format!("; the views are {}", public.map(|view| view.id.as_str()).collect::<Vec<_>>().join(", "));
         }
         error
     }

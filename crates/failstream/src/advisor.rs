@@ -134,7 +134,10 @@ impl Advisor {
         if in_force(site, standing).next().is_none() {
             return Ok(Vec::new());
         }
-        Ok(self.analysis.engine.rows(&format!("SELECT * FROM marked_calls {OF_PROJECT}"), &[&site.agent, &site.project])?)
+        Ok(self
+            .analysis
+            .engine
+            .rows(&format!("SELECT * FROM marked_calls {OF_PROJECT}"), &[&site.agent, &site.project])?)
     }
 
     pub fn outlook(&self) -> Result<Outlook> {

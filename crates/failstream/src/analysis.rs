@@ -23,8 +23,9 @@ const CALL_ORDER: &str = "ORDER BY c.started_at, c.thread_id, c.position";
 
 /// The store, seen through one set of filters.
 pub struct Analysis {
-    pub store: Store,
+    /// First, so that it has cleared its files before the store's lock is given up.
     pub engine: Engine,
+    pub store: Store,
     pub catalog: Catalog,
     pub scope: Scope,
 }
@@ -43,7 +44,8 @@ impl Analysis {
             accepted_at: accepted_at.as_microsecond(),
         };
         let changes: Vec<_> = Ledger::accepted(&store)?.into_iter().map(change).collect();
-        let engine = Engine::open(&store.snapshot()?, catalog.clone(), &scope, &changes, app.config.memory_bytes())?;
+        let resources = app.config.resources(app.cluster.as_deref());
+        let engine = Engine::open(&store.snapshot()?, catalog.clone(), &scope, &changes, &resources)?;
         let analysis = Self { store, engine, catalog, scope };
         let is_narrowed = analysis.scope.project.is_some() || analysis.scope.agent.is_some();
         if is_narrowed && analysis.texts("SELECT session_id AS text FROM sessions LIMIT 1", &[])?.is_empty() {

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use etcetera::BaseStrategy;
 use failstream_engine::Scope;
 use failstream_report::{Format, Listing};
-use failstream_store::Store;
+use failstream_store::{BucketUrl, Store};
 use serde::Serialize;
 
 use crate::cli::{Filters, FormatName, Globals};
@@ -18,21 +18,31 @@ pub struct App {
     pub format: Format,
     pub format_name: FormatName,
     pub store: Option<PathBuf>,
+    pub cluster: Option<String>,
 }
 
 impl App {
     pub fn new(globals: Globals) -> Result<Self> {
         let config = Config::load(globals.config.as_deref())?;
-        Ok(Self { config, format: globals.format.into(), format_name: globals.format, store: globals.store })
-    }
-
-    pub fn store_dir(&self) -> Result<PathBuf> {
-        let usual = || Some(etcetera::choose_base_strategy().ok()?.data_dir().join("failstream"));
-        self.store.clone().or_else(usual).context("there is no home folder to keep the store in; pass --store")
+        let Globals { format, store, cluster, .. } = globals;
+        Ok(Self { config, format: format.into(), format_name: format, store, cluster })
     }
 
     pub fn store(&self) -> Result<Store> {
-        Ok(Store::open(&self.store_dir()?)?)
+        self.open_store(false)
+    }
+
+    pub fn open_store(&self, may_create: bool) -> Result<Store> {
+        let data_dir = |name| {
+            let folders = etcetera::choose_base_strategy();
+            folders.map(|it| it.data_dir().join(name)).context("there is no home folder; set HOME, or pass --store DIR")
+        };
+        let place = self.store.clone().map_or_else(|| data_dir("failstream"), Ok)?;
+        Ok(match BucketUrl::parse(&place)? {
+            Some(url) => Store::open_bucket(&url, &data_dir("failstream-buckets")?, may_create),
+            None if may_create => Store::open_or_create(&place),
+            None => Store::open(&place),
+        }?)
     }
 
     pub fn print_list(&self, listing: &Listing) -> Result<()> {

@@ -1,11 +1,12 @@
 //! `failstream.toml`.
 
-use std::num::NonZeroU32;
+use std::num::{NonZeroU16, NonZeroU32};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use anyhow::{Context, Result, bail};
 use etcetera::BaseStrategy;
+use failstream_engine::{ClusterSettings, Resources};
 use failstream_queries::{Catalog, DEFAULT_TEST_PATHS};
 use serde::Deserialize;
 use toml::{Table, Value};
@@ -13,6 +14,7 @@ use toml::{Table, Value};
 use crate::gate::Limits;
 
 const MEMORY_MB: u32 = 900;
+const CLUSTER_PARTITIONS: u16 = 16;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -51,6 +53,7 @@ struct PathsConfig {
 #[serde(default, deny_unknown_fields)]
 struct QueryConfig {
     memory_mb: Option<NonZeroU32>,
+    cluster_partitions: Option<NonZeroU16>,
 }
 
 impl Config {
@@ -68,8 +71,13 @@ impl Config {
         Ok(Self { path, ..config })
     }
 
-    pub fn memory_bytes(&self) -> usize {
-        (self.queries.memory_mb.map_or(MEMORY_MB, NonZeroU32::get) as usize).saturating_mul(1 << 20)
+    pub fn resources(&self, cluster: Option<&str>) -> Resources {
+        let QueryConfig { memory_mb, cluster_partitions } = self.queries;
+        let partitions = cluster_partitions.map_or(CLUSTER_PARTITIONS, NonZeroU16::get).into();
+        Resources {
+            memory_bytes: (memory_mb.map_or(MEMORY_MB, NonZeroU32::get) as usize).saturating_mul(1 << 20),
+            cluster: cluster.map(|url| ClusterSettings { url: url.to_owned(), partitions }),
+        }
     }
 
     pub fn test_paths(&self) -> Vec<String> {

@@ -19,12 +19,12 @@ mod time;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use app::App;
 use cli::{Cli, Command, FormatName, RulesCommand};
 use commands::{
-    accept, check, decide, effect, forget, graph, ingest, list, modes, report, review, rules, show, taxonomy,
+    accept, check, decide, effect, forget, graph, ingest, list, modes, report, review, rules, show, taxonomy, upkeep,
 };
 
 fn main() -> ExitCode {
@@ -71,6 +71,13 @@ fn run(cli: Cli) -> Result<ExitCode> {
         Command::Taxonomy(args) => taxonomy::run(app, args),
         Command::Sql { query, filters } => list::sql(app, query, filters),
         Command::Classifiers => list::classifiers(app),
+        Command::Compact => upkeep::compact(app),
+        Command::Repair => upkeep::repair(app),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(*shell, &mut Cli::command(), "failstream", &mut script);
+            terminal::print(&String::from_utf8_lossy(&script))
+        }
         Command::Forget(args) => forget::run(app, args),
     }?;
     Ok(ExitCode::SUCCESS)

@@ -5,6 +5,7 @@
 //! Internal to failstream: the public interface is the command line and its SQL views.
 
 mod beside;
+mod decompress;
 mod discover;
 mod document;
 mod exclude;
@@ -25,7 +26,8 @@ mod text;
 mod time;
 mod trial;
 
-use std::collections::HashSet;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashSet};
 use std::io;
 use std::path::PathBuf;
 
@@ -121,25 +123,34 @@ pub struct Tally {
 impl Ingest {
     /// Reads on all cores, and gives one outcome per source, in order. Only the sink can fail it.
     pub fn run(&self, sources: &[Source], sink: Sink, on_done: impl Fn(&Source) + Sync) -> Result<Vec<Outcome>, Error> {
+        let nearby_labels = NearbyLabels::default();
+        let read = |source| self.read_if_changed(source, sink, &nearby_labels).inspect(|_| on_done(source));
+        // The largest go first, so that none is left for one thread at the end.
+        let mut queue: Vec<_> = sources.iter().enumerate().collect();
+        queue.sort_by_key(|(_, source)| Reverse(source.bytes()));
+        let outcomes = queue.into_iter().par_bridge().map(|(index, source)| Ok((index, read(source)?)));
+        // The threads end with the run, so that the allocator can give their memory to the queries.
+        let read_all = |pool: &ThreadPool| pool.install(|| outcomes.collect::<Result<BTreeMap<_, _>, Error>>());
+        Ok(ThreadPoolBuilder::new().build_scoped(ThreadBuilder::run, read_all)??.into_values().collect())
+    }
+
+    /// Reads on this thread.
+    pub fn run_one(&self, source: &Source, sink: Sink) -> Result<Outcome, Error> {
+        self.read_if_changed(source, sink, &NearbyLabels::default())
+    }
+
+    fn read_if_changed(&self, source: &Source, sink: Sink, nearby_labels: &NearbyLabels) -> Result<Outcome, Error> {
         let patterns = (self.redactor.user_patterns(), self.exclusions.project_patterns());
         let settings = (INGEST_VERSION, patterns, self.format.map(|format| format.name));
-        let nearby_labels = NearbyLabels::default();
-        let read = |source: &Source| {
-            let trial = source.path().and_then(Trial::of);
-            let nearby = source.path().and_then(|path| nearby_labels.of(path));
-            let labels = [nearby.as_deref(), self.labels.as_ref()].map(|labels| labels.map(|labels| labels.digest));
-            let reading_id = digest(&format!("{settings:?} {trial:?} {labels:?} {}", source.fingerprint()));
-            let outcome = if self.labels.is_none() && self.known_readings.contains(&reading_id) {
-                Ok(Outcome::Unchanged)
-            } else {
-                self.read(source, Recorder::new(self, reading_id, sink), trial.as_ref(), nearby.as_deref())
-            };
-            on_done(source);
-            outcome
-        };
-        // The threads end with the run, so that the allocator can give their memory to the queries.
-        let read_all = |pool: &ThreadPool| pool.install(|| sources.par_iter().with_max_len(1).map(read).collect());
-        ThreadPoolBuilder::new().build_scoped(ThreadBuilder::run, read_all)?
+        let trial = source.path().and_then(Trial::of);
+        let nearby = source.path().and_then(|path| nearby_labels.of(path));
+        let labels = [nearby.as_deref(), self.labels.as_ref()].map(|labels| labels.map(|labels| labels.digest));
+        let reading_id = digest(&format!("{settings:?} {trial:?} {labels:?} {}", source.fingerprint()));
+        if self.labels.is_none() && self.known_readings.contains(&reading_id) {
+            Ok(Outcome::Unchanged)
+        } else {
+            self.read(source, Recorder::new(self, reading_id, sink), trial.as_ref(), nearby.as_deref())
+        }
     }
 
     fn read(

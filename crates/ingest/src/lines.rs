@@ -5,6 +5,8 @@ use std::io::{self, BufRead, BufReader, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
+use crate::decompress::decompressed;
+
 /// Real lines reach 15 MB.
 pub const MAX_LINE_BYTES: usize = 64 << 20;
 /// For a JSON document or a table, which is held in memory whole.
@@ -31,21 +33,12 @@ pub struct Lines {
 }
 
 impl Lines {
-    pub fn new(mut input: Box<dyn Read>) -> io::Result<Self> {
-        let mut magic = Vec::new();
-        input.by_ref().take(4).read_to_end(&mut magic)?;
-        let whole = io::Cursor::new(magic.clone()).chain(input);
-        let bytes: Box<dyn Read> = match magic[..] {
-            [0x1f, 0x8b, ..] => Box::new(flate2::read::MultiGzDecoder::new(whole)),
-            // The second is a skippable frame, which pzstd starts with.
-            [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => Box::new(zstd::Decoder::new(whole)?),
-            _ => Box::new(whole),
-        };
+    pub fn new(input: Box<dyn Read>) -> io::Result<Self> {
         let text = DecodeReaderBytesBuilder::new()
             .encoding(Some(encoding_rs::UTF_8))
             .bom_override(true)
             .strip_bom(true)
-            .build_with_buffer(bytes, vec![0; BUFFER_BYTES])?;
+            .build_with_buffer(decompressed(input)?, vec![0; BUFFER_BYTES])?;
         Ok(Self {
             input: Box::new(BufReader::with_capacity(BUFFER_BYTES, text)),
             count: 0,

@@ -1,14 +1,20 @@
 //! Erasing: rewrites the files that hold forgotten rows, then deletes the old ones.
 
 use std::collections::HashSet;
-use std::fs;
+use std::time::Duration;
 
 use failstream_model::{Call, CallResult, Erased, Erasure, Event, Fact, Reading, Request, Row, Thread};
 
-use crate::commit::table_dir;
-use crate::{At, Result, Snapshot, Store, Transaction, entries, tables};
+use crate::medium::Medium;
+use crate::repair::DAMAGED;
+use crate::{REPORTS, Result, Snapshot, Store, Transaction};
 
 impl Store {
+    /// Deletes the old files of an erasure that was interrupted after its commit.
+    pub fn finish_erasing(&self) -> Result<()> {
+        self.delete_if_alone(Duration::ZERO).map(drop)
+    }
+
     /// The caller holds the store through [`Store::lock_exclusively`].
     pub fn erase(&self, erasures: &[Erasure]) -> Result<()> {
         let snapshot = self.snapshot()?;
@@ -26,20 +32,10 @@ impl Store {
         rewrite.facts::<CallResult>()?;
         rewrite.facts::<Event>()?;
         rewrite.readings()?;
+        // These may quote erased rows. They go first, so that no crash can leave them behind.
+        [REPORTS, DAMAGED].into_iter().try_for_each(|folder| self.home.remove_folder(folder))?;
         rewrite.transaction.commit()?;
-        self.delete_leftovers()
-    }
-
-    /// Deletes what may still quote erased rows: replaced files, those of crashed writers, reports.
-    fn delete_leftovers(&self) -> Result<()> {
-        let snapshot = self.snapshot()?;
-        let mut leftovers = [entries(&self.reports_dir())?, entries(&self.reports_dir().join("plots"))?].concat();
-        for table in tables()?.keys() {
-            let live = snapshot.paths(table);
-            let present = entries(&table_dir(&self.root, table))?;
-            leftovers.extend(present.into_iter().filter(|path| !live.contains(path)));
-        }
-        leftovers.iter().filter(|path| path.is_file()).try_for_each(|path| fs::remove_file(path).at(path))
+        self.delete_unneeded(Duration::ZERO).map(drop)
     }
 }
 

@@ -17,9 +17,15 @@ pub enum Error {
     NewerFormat { path: PathBuf, format: u32 },
     #[error(
         "the store file {path} is damaged ({reason}); restore it from a backup, \
-         or ingest the logs into a new --store"
+         or run `failstream repair`, which keeps the rest"
     )]
     Damaged { path: PathBuf, reason: String },
+    #[error("the store file {path} is damaged ({reason}); {remedy}")]
+    BeyondRepair { path: PathBuf, reason: String, remedy: &'static str },
+    #[error("cannot use {path}: {reason}")]
+    Place { path: PathBuf, reason: &'static str },
+    #[error("cannot use {path}; check the server and the AWS variables ({reason})")]
+    Bucket { path: PathBuf, reason: String },
     #[error("cannot use {path}")]
     Io { path: PathBuf, source: io::Error },
     #[error("cannot encode rows")]
@@ -29,6 +35,25 @@ pub enum Error {
 impl Error {
     pub(crate) fn damaged<E: Display>(path: &Path) -> impl Fn(E) -> Self {
         move |reason| Self::Damaged { path: path.to_owned(), reason: reason.to_string() }
+    }
+
+    pub(crate) fn in_marker(self) -> Self {
+        self.with_remedy(r#"write `{"format": 1}` into it"#)
+    }
+
+    pub(crate) fn in_ledger(self) -> Self {
+        self.with_remedy("restore it from a backup, or move it away, after which its change must be undone by hand")
+    }
+
+    fn with_remedy(self, remedy: &'static str) -> Self {
+        match self {
+            Self::Damaged { path, reason } => Self::BeyondRepair { path, reason, remedy },
+            other => other,
+        }
+    }
+
+    pub(crate) fn is_missing_file(&self) -> bool {
+        matches!(self, Self::Io { source, .. } if source.kind() == io::ErrorKind::NotFound)
     }
 }
 

@@ -1,16 +1,16 @@
 //! The ledger's files: numbered JSON entries that are added and never changed.
 
 use std::fs::File;
-use std::path::PathBuf;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::{At, FORMAT, Result, Store, create_private_dir, entries, publish, read_versioned};
+use crate::medium::{Folder, Medium, from_versioned, lock_file, to_json};
+use crate::{At, Error, FORMAT, Result, Store, create_private_dir};
 
 #[derive(Debug)]
 pub struct Journal {
-    folder: PathBuf,
+    folder: Folder,
     lock: Option<File>,
 }
 
@@ -23,7 +23,7 @@ struct Stamped<'a, T> {
 
 impl Store {
     pub fn journal(&self) -> Journal {
-        Journal { folder: self.root.join("ledger"), lock: None }
+        Journal { folder: Folder(self.home.locate("ledger")), lock: None }
     }
 }
 
@@ -31,9 +31,9 @@ impl Journal {
     /// Waits until no other process decides, and keeps them out until the journal is dropped.
     pub fn lock(&mut self) -> Result<()> {
         if self.lock.is_none() {
-            create_private_dir(&self.folder)?;
-            let path = self.folder.join("lock");
-            let file = File::options().create(true).append(true).open(&path).at(&path)?;
+            create_private_dir(&self.folder.0)?;
+            let path = self.folder.locate("lock");
+            let file = lock_file(&path)?;
             file.lock().at(&path)?;
             self.lock = Some(file);
         }
@@ -46,17 +46,22 @@ impl Journal {
 
     /// Oldest first.
     pub fn read<T: DeserializeOwned>(&self) -> Result<Vec<T>> {
-        self.numbered()?.iter().map(|(_, path)| read_versioned(path)).collect()
+        let names: Vec<String> = self.numbered()?.into_iter().map(|(_, name)| name).collect();
+        let entries = self.folder.read_all(&names)?.into_iter().zip(&names);
+        entries
+            .map(|(bytes, name)| from_versioned(&bytes, &self.folder.locate(name)).map_err(Error::in_ledger))
+            .collect()
     }
 
     pub fn append(&self, entry: &impl Serialize) -> Result<()> {
         let next = self.numbered()?.last().map_or(1, |&(number, _)| u64::from(number) + 1);
-        publish(&self.folder.join(format!("{next:06}.json")), &Stamped { format: FORMAT, entry })
+        self.folder
+            .publish_json(&format!("{next:06}.json"), &to_json(&Stamped { format: FORMAT, entry }, &self.folder.0)?)
     }
 
-    fn numbered(&self) -> Result<Vec<(u32, PathBuf)>> {
-        let number = |path: &PathBuf| path.file_name()?.to_str()?.strip_suffix(".json")?.parse().ok();
-        let mut files: Vec<_> = entries(&self.folder)?.into_iter().filter_map(|it| Some((number(&it)?, it))).collect();
+    fn numbered(&self) -> Result<Vec<(u32, String)>> {
+        let numbered = |(name, _): (String, u64)| Some((name.strip_suffix(".json")?.parse().ok()?, name));
+        let mut files: Vec<_> = self.folder.list("")?.into_iter().filter_map(numbered).collect();
         files.sort();
         Ok(files)
     }

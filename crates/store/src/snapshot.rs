@@ -1,47 +1,77 @@
 //! Reading: the files that were committed at one moment.
 
-use std::collections::BTreeSet;
-use std::fs::{self, File};
 use std::path::PathBuf;
+use std::sync::Arc;
 
+use arrow::array::RecordBatch;
 use failstream_model::Row;
+use object_store::ObjectStore;
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 
-use crate::commit::{COMMITS, Commit, DataFile};
-use crate::{At, Error, Result, Store, entries, read_versioned};
+use crate::commit::{COMMITS, DataFile, Inventory, checksum};
+use crate::medium::Medium;
+use crate::{At, Error, Result, SCRATCH, Store};
 
 #[derive(Debug)]
 pub struct Snapshot {
-    root: PathBuf,
-    files: Vec<DataFile>,
+    pub(crate) medium: Arc<dyn Medium>,
+    pub(crate) files: Vec<DataFile>,
 }
 
 impl Store {
-    /// Fails if a committed file is missing or has another size, so that no count is silently short.
+    /// Fails on any damage, so that no count is silently short.
     pub fn snapshot(&self) -> Result<Snapshot> {
-        let (mut added, mut removed) = (BTreeSet::new(), BTreeSet::new());
-        for path in entries(&self.root.join(COMMITS))? {
-            if path.extension().is_some_and(|extension| extension == "json") {
-                let commit: Commit = read_versioned(&path)?;
-                added.extend(commit.added);
-                removed.extend(commit.removed);
+        let mut inventory = Inventory::take(&*self.medium)?;
+        if let Some((_, error)) = inventory.damaged_commits.pop() {
+            return Err(error);
+        }
+        if let Some(orphan) = inventory.orphans().next() {
+            return Err(Error::damaged(&self.medium.locate(&format!("{COMMITS}/{}.json", orphan.id())))(
+                "it is missing",
+            ));
+        }
+        for (key, file) in &inventory.live {
+            // Reading a whole bucket for each query would cost too much; `repair` does that.
+            if !self.is_shared || inventory.present.get(key).is_none_or(|present| present.bytes != file.bytes) {
+                self.verify(file)?;
             }
         }
-        let files: Vec<DataFile> = added.difference(&removed).cloned().collect();
-        for file in &files {
-            let path = file.path(&self.root);
-            let bytes = fs::metadata(&path).map_err(Error::damaged(&path))?.len();
-            if bytes != file.bytes {
-                return Err(Error::damaged(&path)(format!("{bytes} bytes, not {}", file.bytes)));
-            }
+        Ok(Snapshot { medium: self.medium.clone(), files: inventory.live.into_values().collect() })
+    }
+
+    pub(crate) fn verify(&self, file: &DataFile) -> Result<()> {
+        let place = self.medium.locate(&file.key());
+        let opened = match self.medium.open(&file.key()) {
+            Err(error) if error.is_missing_file() => return Err(Error::damaged(&place)("it is missing")),
+            opened => opened?,
+        };
+        let bytes = opened.metadata().at(&place)?.len();
+        if bytes != file.bytes {
+            return Err(Error::damaged(&place)(format!("{bytes} bytes, not {}", file.bytes)));
         }
-        Ok(Snapshot { root: self.root.clone(), files })
+        match &file.checksum {
+            Some(known) if *known != checksum(opened).at(&place)? => {
+                Err(Error::damaged(&place)("its bytes have changed"))
+            }
+            _ => Ok(()),
+        }
     }
 }
 
 impl Snapshot {
+    /// Absolute paths, or URLs.
     pub fn paths(&self, table: &str) -> Vec<PathBuf> {
-        self.files(table).map(|file| file.path(&self.root)).collect()
+        self.files(table).map(|file| self.medium.locate(&file.key())).collect()
+    }
+
+    /// A new client, if the paths are URLs.
+    pub fn client(&self) -> Result<Option<Arc<dyn ObjectStore>>> {
+        self.medium.client()
+    }
+
+    /// A new place in the store for files that other machines must reach. Compaction deletes what a crash leaves there.
+    pub fn scratch(&self) -> PathBuf {
+        self.medium.locate(&format!("{SCRATCH}/{}", uuid::Uuid::now_v7()))
     }
 
     /// A whole table in memory: for the small ones.
@@ -61,14 +91,15 @@ impl Snapshot {
     }
 
     pub(crate) fn scan<T: Row>(&self, file: &DataFile, mut visit: impl FnMut(Vec<T>) -> Result<()>) -> Result<()> {
-        let path = file.path(&self.root);
-        let batches = ParquetRecordBatchReaderBuilder::try_new(File::open(&path).at(&path)?)
+        let place = self.medium.locate(&file.key());
+        self.batches(file, |batch| visit(serde_arrow::from_record_batch(&batch).map_err(Error::damaged(&place))?))
+    }
+
+    pub(crate) fn batches(&self, file: &DataFile, mut visit: impl FnMut(RecordBatch) -> Result<()>) -> Result<()> {
+        let place = self.medium.locate(&file.key());
+        let mut batches = ParquetRecordBatchReaderBuilder::try_new(self.medium.open(&file.key())?)
             .and_then(ParquetRecordBatchReaderBuilder::build)
-            .map_err(Error::damaged(&path))?;
-        for batch in batches {
-            let batch = batch.map_err(Error::damaged(&path))?;
-            visit(serde_arrow::from_record_batch(&batch).map_err(Error::damaged(&path))?)?;
-        }
-        Ok(())
+            .map_err(Error::damaged(&place))?;
+        batches.try_for_each(|batch| visit(batch.map_err(Error::damaged(&place))?))
     }
 }

@@ -1,9 +1,9 @@
 //! Writing: one new file per table, and one commit that lists them.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
+use arrow::array::RecordBatch;
 use arrow::datatypes::SchemaRef;
 use failstream_model::{Row, Rows};
 use parquet::arrow::ArrowWriter;
@@ -11,25 +11,29 @@ use parquet::basic::{Compression, ZstdLevel};
 use parquet::file::properties::{EnabledStatistics, WriterProperties, WriterPropertiesBuilder};
 use tempfile::NamedTempFile;
 
-use crate::commit::{COMMITS, Commit, DataFile, table_dir};
-use crate::{At, FORMAT, Result, Store, persist, publish, tables, temporary_beside};
+use crate::commit::{COMMITS, Commit, DataFile, PENDING, checksum};
+use crate::medium::{Medium, to_json};
+use crate::{At, FORMAT, Result, Store, tables};
 
 /// Bounds the memory of the writer, and of each later reader.
 const ROW_GROUP_BYTES: usize = 8 << 20;
 /// A dictionary would only slow these columns down.
-const MOSTLY_DISTINCT: [&str; 8] = ["call_id", "native_id", "event_id", "command", "input_head", "input_tail", "output_head", "output_tail"];
+const MOSTLY_DISTINCT: [&str; 8] =
+    ["call_id", "native_id", "event_id", "command", "input_head", "input_tail", "output_head", "output_tail"];
 
 /// Rows that become visible together. Dropped without a commit, it leaves the store as it was.
 pub struct Transaction<'store> {
-    root: &'store Path,
+    medium: &'store dyn Medium,
     id: String,
     tables: BTreeMap<&'static str, TableWriter>,
     pub(crate) removed: Vec<DataFile>,
+    /// Files that are there already.
+    pub(crate) adopted: Vec<DataFile>,
 }
 
 struct TableWriter {
     schema: SchemaRef,
-    path: PathBuf,
+    key: String,
     /// Opened by the first row, so that an untouched table gets no file.
     file: Mutex<Option<ArrowWriter<NamedTempFile>>>,
 }
@@ -38,10 +42,15 @@ impl Store {
     pub fn begin(&self) -> Result<Transaction<'_>> {
         let id = uuid::Uuid::now_v7().to_string();
         let tables = tables()?.into_iter().map(|(table, schema)| {
-            let path = table_dir(&self.root, table).join(format!("{id}.parquet"));
-            (table, TableWriter { schema, path, file: Mutex::new(None) })
+            (table, TableWriter { schema, key: format!("data/{table}/{id}.parquet"), file: Mutex::new(None) })
         });
-        Ok(Transaction { root: &self.root, tables: tables.collect(), id, removed: Vec::new() })
+        Ok(Transaction {
+            medium: &*self.medium,
+            tables: tables.collect(),
+            id,
+            removed: Vec::new(),
+            adopted: Vec::new(),
+        })
     }
 }
 
@@ -60,8 +69,12 @@ impl Transaction<'_> {
         if rows.is_empty() {
             return Ok(());
         }
-        let TableWriter { schema, path, file } = &self.tables[T::TABLE];
-        let batch = serde_arrow::to_record_batch(schema.fields(), &rows)?;
+        self.write_batch(T::TABLE, &serde_arrow::to_record_batch(self.tables[T::TABLE].schema.fields(), &rows)?)
+    }
+
+    pub(crate) fn write_batch(&self, table: &str, batch: &RecordBatch) -> Result<()> {
+        let TableWriter { schema, key, file } = &self.tables[table];
+        let path = &self.medium.locate(key);
         let mut file = file.lock().unwrap_or_else(PoisonError::into_inner);
         let writer = match &mut *file {
             Some(writer) => writer,
@@ -69,13 +82,15 @@ impl Transaction<'_> {
                 let properties = WriterProperties::builder()
                     .set_compression(Compression::ZSTD(ZstdLevel::default()))
                     .set_statistics_enabled(EnabledStatistics::None);
-                let distinct = |properties: WriterPropertiesBuilder, name: &str| properties.set_column_dictionary_enabled(name.into(), false);
+                let distinct = |properties: WriterPropertiesBuilder, name: &str| {
+                    properties.set_column_dictionary_enabled(name.into(), false)
+                };
                 let properties = MOSTLY_DISTINCT.into_iter().fold(properties, distinct).build();
-                let sink = temporary_beside(path)?;
+                let sink = self.medium.draft(key)?;
                 file.insert(ArrowWriter::try_new(sink, schema.clone(), Some(properties)).at(path)?)
             }
         };
-        writer.write(&batch).at(path)?;
+        writer.write(batch).at(path)?;
         if writer.in_progress_size() > ROW_GROUP_BYTES {
             writer.flush().at(path)?;
         }
@@ -84,21 +99,26 @@ impl Transaction<'_> {
 
     /// Writes nothing if nothing changed.
     pub fn commit(self) -> Result<()> {
-        let mut added = Vec::new();
-        for (table, TableWriter { path, file, .. }) in self.tables {
+        let Self { medium, id, tables, removed, adopted: mut added } = self;
+        let mut drafts = Vec::new();
+        for (table, TableWriter { key, file, .. }) in tables {
             let Some(writer) = file.into_inner().unwrap_or_else(PoisonError::into_inner) else {
                 continue;
             };
-            let file = writer.into_inner().at(&path)?;
-            let bytes = file.as_file().metadata().at(&path)?.len();
-            persist(file, &path)?;
-            let name = format!("{}.parquet", self.id);
-            added.push(DataFile { table: table.to_owned(), name, bytes });
+            let place = medium.locate(&key);
+            let draft = writer.into_inner().at(&place)?;
+            let bytes = draft.as_file().metadata().at(&place)?.len();
+            let checksum = Some(draft.reopen().and_then(checksum).at(&place)?);
+            added.push(DataFile { table: table.to_owned(), name: format!("{id}.parquet"), bytes, checksum });
+            drafts.push((key, draft));
         }
-        if added.is_empty() && self.removed.is_empty() {
+        if added.is_empty() && removed.is_empty() {
             return Ok(());
         }
-        let path = self.root.join(COMMITS).join(format!("{}.json", self.id));
-        publish(&path, &Commit { format: FORMAT, added, removed: self.removed })
+        let (pending, key) = (format!("{COMMITS}/{id}{PENDING}"), format!("{COMMITS}/{id}.json"));
+        medium.publish(&pending, medium.draft(&pending)?)?;
+        drafts.into_iter().try_for_each(|(key, draft)| medium.publish(&key, draft))?;
+        medium.publish_json(&key, &to_json(&Commit { format: FORMAT, added, removed }, &medium.locate(&key))?)?;
+        medium.remove(&pending)
     }
 }

@@ -28,9 +28,12 @@ pub struct Cli {
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Global options")]
 pub struct Globals {
-    /// The store's folder [default: failstream in your data folder]
+    /// The store's folder, or s3://bucket/prefix [default: failstream in your data folder]
     #[arg(long, global = true, env = "FAILSTREAM_STORE", value_name = "DIR")]
     pub store: Option<PathBuf>,
+    /// Run the queries on the Ballista cluster of this scheduler, such as df://host:50050
+    #[arg(long, global = true, value_name = "URL")]
+    pub cluster: Option<String>,
     /// How results are printed; mermaid and dot are for graph, and sarif for check
     #[arg(long, global = true, value_enum, ignore_case = true, default_value = "table")]
     pub format: FormatName,
@@ -101,6 +104,15 @@ pub enum Command {
     Classifiers,
     /// Erase sessions, a project, or all before a date, so that no ingest brings them back
     Forget(ForgetArgs),
+    /// Merge the store's small files; an ingest does this for a folder when it is due
+    Compact,
+    /// Set damaged files of the store aside, and keep all that can still be read
+    Repair,
+    /// Print a shell's completions
+    Completions {
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
 }
 
 #[derive(Debug, Subcommand)]

@@ -31,6 +31,7 @@ struct Forgotten {
 }
 
 pub fn run(app: &App, args: &ForgetArgs) -> Result<()> {
+    app.store()?.finish_erasing()?;
     let sessions = choose_sessions(app, args)?;
     let forgotten = Forgotten { sessions: sessions.len() as u64 };
     let what = match args.before {

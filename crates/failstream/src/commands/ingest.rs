@@ -8,7 +8,6 @@ use failstream_ingest::{
 };
 use failstream_model::{Erasure, Reading};
 use failstream_report::text::counted;
-use failstream_store::Store;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
@@ -50,7 +49,7 @@ pub fn ingest(app: &App, args: &IngestArgs) -> Result<Ingested> {
     let paths = if args.paths.is_empty() { usual_logs()? } else { args.paths.clone() };
     let discovery = discover(&paths, &exclusions)?;
 
-    let store = Store::open_or_create(&app.store_dir()?)?;
+    let store = app.open_store(true)?;
     let snapshot = store.snapshot()?;
     let readings = snapshot.rows::<Reading>()?;
     let ingest = Ingest {
@@ -79,6 +78,9 @@ pub fn ingest(app: &App, args: &IngestArgs) -> Result<Ingested> {
         bail!("found no agent log in {}; {reason}", listed(&paths));
     }
     transaction.commit()?;
+    if let Err(error) = store.tidy() {
+        warn(format!("the logs are stored, but small files could not be merged: {:#}", anyhow::Error::from(error)));
+    }
     if !args.tags.is_empty() && ingested.files_unchanged > 0 {
         warn(format!("{} already in the store did not get the tags", counted(ingested.files_unchanged, "file")));
     }

@@ -14,3 +14,4 @@ pub mod review;
 pub mod rules;
 pub mod show;
 pub mod taxonomy;
+pub mod upkeep;

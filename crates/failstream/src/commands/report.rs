@@ -19,7 +19,20 @@ use crate::terminal;
 const GRAPHS: usize = 8;
 
 /// Those that a report reads. One that is missing here costs only time.
-const VIEWS: [&str; 12] = ["call_facts", "finding_calls", "findings", "graph_edges", "report_categories", "report_days", "report_groups", "report_layers", "report_projects", "report_rates", "report_timelines", "report_totals"];
+const VIEWS: [&str; 12] = [
+    "call_facts",
+    "finding_calls",
+    "findings",
+    "graph_edges",
+    "report_categories",
+    "report_days",
+    "report_groups",
+    "report_layers",
+    "report_projects",
+    "report_rates",
+    "report_timelines",
+    "report_totals",
+];
 
 pub fn run(app: &App, args: &ReportArgs) -> Result<()> {
     let advisor = Advisor::open(app, &args.filters)?;

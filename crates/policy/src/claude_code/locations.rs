@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::SettingsFile;
 use crate::Scope;
+use crate::edit::{read_file, read_regular};
 
 const LOCAL_FILE: &str = ".claude/settings.local.json";
 
@@ -76,7 +77,7 @@ impl Locations {
         if matches!(scope, Scope::Local | Scope::Project) && !self.project.is_dir() {
             return None;
         }
-        match fs::read(&path) {
+        match read_regular(&path) {
             Ok(bytes) => Some(SettingsFile::parse(scope, path, &String::from_utf8_lossy(&bytes))),
             Err(error) if error.kind() == ErrorKind::NotFound && scope != Scope::CommandLine => None,
             Err(error) => Some(SettingsFile::void(scope, path, format!("it cannot be read: {error}"))),
@@ -99,7 +100,7 @@ impl Locations {
 
     fn is_trusted(&self) -> bool {
         let folder = self.config_dir.as_ref().or(self.home.as_ref());
-        let bytes = folder.and_then(|folder| fs::read(folder.join(".claude.json")).ok());
+        let bytes = folder.and_then(|folder| read_regular(&folder.join(".claude.json")).ok());
         let state: Value = bytes.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default();
         [&self.project, self.repository_root()]
             .iter()
@@ -110,10 +111,10 @@ impl Locations {
     fn may_track_local_file(&self) -> bool {
         let root = self.repository_root();
         let mut git_dir = root.join(".git");
-        if let Ok(link) = fs::read_to_string(&git_dir) {
+        if let Ok(Some(link)) = read_file(&git_dir) {
             git_dir = root.join(link.trim_start_matches("gitdir:").trim());
         }
-        let Ok(index) = fs::read(git_dir.join("index")) else { return false };
+        let Ok(index) = read_regular(&git_dir.join("index")) else { return false };
         // Version 4 leaves out the start that a name shares with the one before it.
         let name = if index.get(7) == Some(&4) { "local.json" } else { LOCAL_FILE };
         index.windows(name.len()).any(|window| window == name.as_bytes())

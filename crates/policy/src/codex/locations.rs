@@ -7,7 +7,7 @@ use toml::{Table, Value};
 
 use super::{Fault, Mode, RulesFile};
 use crate::Scope;
-use crate::edit::read_file;
+use crate::edit::{read_file, read_regular};
 
 /// The client appends to `default.rules` while it runs, so our rules have a file of their own.
 const OWN_FILE: &str = "rules/failstream.rules";
@@ -96,7 +96,7 @@ fn rules_in(layer: &Path) -> Vec<RulesFile> {
 }
 
 fn read(path: PathBuf) -> RulesFile {
-    match fs::read_to_string(&path) {
+    match read_regular(&path).and_then(|bytes| std::io::read_to_string(&bytes[..])) {
         Ok(text) => RulesFile::parse(path, &text),
         Err(error) => RulesFile { path, untrusted: false, contents: Err(Fault::Unreadable(error.to_string())) },
     }

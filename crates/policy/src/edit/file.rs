@@ -36,6 +36,11 @@ pub fn read_file(path: &Path) -> Result<Option<String>, FileError> {
     }
 }
 
+/// As `fs::read`, but a pipe or a device, which could block for ever, is an error.
+pub(crate) fn read_regular(path: &Path) -> io::Result<Vec<u8>> {
+    if fs::metadata(path)?.is_file() { fs::read(path) } else { Err(io::Error::other("it is not a regular file")) }
+}
+
 /// The file that [`replace_file`] would write: `path`, or where it leads if it is a symbolic link.
 pub fn link_target(path: &Path) -> Result<PathBuf, FileError> {
     let mut target = path.to_owned();

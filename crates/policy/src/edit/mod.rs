@@ -25,6 +25,7 @@ mod settings;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use file::read_regular;
 pub use file::{FileError, link_target, read_file, replace_file};
 pub use receipt::Receipt;
 

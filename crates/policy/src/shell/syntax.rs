@@ -1,11 +1,15 @@
 //! The tree-sitter parser, and the reading of single words from its trees.
 
 use std::cell::RefCell;
+use std::ops::ControlFlow::{Break, Continue};
 
-use tree_sitter::{Node, Parser, Tree};
+use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
 /// Longer lines are not parsed.
 pub const MAX_LINE_BYTES: usize = 100_000;
+/// On some text the scanner reads to the end again and again. Counting its reads bounds that alike on every machine.
+const MAX_READS: usize = 20_000;
+const READ_BYTES: usize = 512;
 
 thread_local! {
     static PARSER: RefCell<Option<Parser>> = RefCell::new(bash_parser());
@@ -17,7 +21,7 @@ fn bash_parser() -> Option<Parser> {
     Some(parser)
 }
 
-/// The syntax tree of a line, unless it is too long or has an error.
+/// The syntax tree of a line, unless it is too long, too tangled or has an error.
 pub(crate) fn parse(line: &str) -> Option<Tree> {
     if line.len() > MAX_LINE_BYTES {
         return None;
@@ -25,8 +29,21 @@ pub(crate) fn parse(line: &str) -> Option<Tree> {
     // The grammar's scanner passes code points to `isdigit`, which is undefined beyond one byte.
     // The shell gives such characters no meaning, so a filler of the same length parses alike.
     let ascii: Vec<u8> = line.bytes().map(|byte| if byte.is_ascii() { byte } else { b'%' }).collect();
-    let tree = PARSER.with_borrow_mut(|parser| parser.as_mut()?.parse(&ascii, None))?;
-    (!tree.root_node().has_error()).then_some(tree)
+    // Recovery from errors can take minutes, and its tree is of no use here.
+    let mut go_on = |state: &ParseState| if state.has_error() { Break(()) } else { Continue(()) };
+    let mut reads = 0;
+    let mut read = |offset: usize, _| {
+        reads += 1;
+        let rest = ascii.get(offset..).filter(|_| reads <= MAX_READS).unwrap_or_default();
+        &rest[..rest.len().min(READ_BYTES)]
+    };
+    let tree = PARSER.with_borrow_mut(|parser| {
+        let (parser, options) = (parser.as_mut()?, ParseOptions::new().progress_callback(&mut go_on));
+        // It would resume a parse that was given up.
+        parser.reset();
+        parser.parse_with_options(&mut read, None, Some(options))
+    })?;
+    (reads <= MAX_READS && !tree.root_node().has_error()).then_some(tree)
 }
 
 pub(crate) fn text<'a>(node: Node, line: &'a str) -> &'a str {

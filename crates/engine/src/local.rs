@@ -1,0 +1,139 @@
+//! Keeps views on this machine: in memory up to a budget, and past that in a temporary file.
+
+use std::fs::File;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
+
+use datafusion::arrow::array::RecordBatch;
+use datafusion::arrow::compute::concat_batches;
+use datafusion::arrow::datatypes::SchemaRef;
+use datafusion::datasource::{MemTable, TableProvider};
+use datafusion::error::DataFusionError;
+use datafusion::execution::SessionStateBuilder;
+use datafusion::parquet::arrow::ArrowWriter;
+use datafusion::parquet::basic::{Compression, ZstdLevel};
+use datafusion::parquet::file::properties::{EnabledStatistics, WriterProperties};
+use datafusion::prelude::DataFrame;
+use futures::TryStreamExt;
+use tempfile::TempDir;
+use tokio::sync::RwLock;
+
+use crate::{BATCH_ROWS, Error, stored};
+
+const ROW_GROUP_BYTES: usize = 8 << 20;
+
+#[derive(Debug)]
+pub struct Local {
+    budget: usize,
+    /// The tables in memory, with their bytes.
+    kept: Mutex<Vec<(Weak<MemTable>, usize)>>,
+    folder: OnceLock<TempDir>,
+    /// A view that ran out of memory tries again with all of it.
+    turn: RwLock<()>,
+}
+
+impl Local {
+    pub fn new(budget: usize) -> Self {
+        Self { budget, kept: Mutex::default(), folder: OnceLock::new(), turn: RwLock::default() }
+    }
+
+    pub async fn keep(&self, frame: DataFrame) -> Result<Arc<dyn TableProvider>, Error> {
+        let shared = self.turn.read().await;
+        let kept = self.gather(frame.clone()).await;
+        drop(shared);
+        let Err(Error::Memory(_)) = kept else { return kept };
+        let _alone = self.turn.write().await;
+        self.gather(frugal(frame)).await
+    }
+
+    async fn gather(&self, frame: DataFrame) -> Result<Arc<dyn TableProvider>, Error> {
+        let mut stream = frame.execute_stream().await?;
+        let schema = stored::nullable(&stream.schema());
+        let (mut batches, mut pieces, mut bytes) = (Vec::new(), Vec::<RecordBatch>::new(), 0);
+        let mut file = None;
+        loop {
+            let piece = stream.try_next().await?;
+            let is_last = piece.is_none();
+            pieces.extend(piece);
+            // Windows and joins give many small slices of large arrays, which are slow to read and hold on to the rest.
+            if !pieces.is_empty() && (is_last || pieces.iter().map(RecordBatch::num_rows).sum::<usize>() >= BATCH_ROWS)
+            {
+                let batch = concat_batches(&schema, &std::mem::take(&mut pieces)).map_err(DataFusionError::from)?;
+                bytes += batch.get_array_memory_size();
+                batches.push(batch);
+            }
+            // Several views are made at once, and the small ones are not worth a file.
+            if file.is_none() && bytes > self.room() / 2 && bytes > self.budget / 64 {
+                file = Some(self.create(&schema)?);
+            }
+            if let Some((_, writer)) = &mut file {
+                batches.drain(..).try_for_each(|batch| writer.write(&batch)).map_err(DataFusionError::from)?;
+                if writer.in_progress_size() > ROW_GROUP_BYTES {
+                    writer.flush().map_err(DataFusionError::from)?;
+                }
+            }
+            if is_last {
+                break;
+            }
+        }
+        if let Some((path, writer)) = file {
+            writer.close().map_err(DataFusionError::from)?;
+            return stored::parquet_table(&[path], schema);
+        }
+        let table = Arc::new(MemTable::try_new(schema, vec![batches])?);
+        self.kept.lock().unwrap_or_else(PoisonError::into_inner).push((Arc::downgrade(&table), bytes));
+        Ok(table)
+    }
+
+    fn room(&self) -> usize {
+        let mut kept = self.kept.lock().unwrap_or_else(PoisonError::into_inner);
+        kept.retain(|(table, _)| table.strong_count() > 0);
+        self.budget.saturating_sub(kept.iter().map(|(_, bytes)| bytes).sum())
+    }
+
+    fn create(&self, schema: &SchemaRef) -> Result<(std::path::PathBuf, ArrowWriter<File>), Error> {
+        let made = TempDir::with_prefix("failstream-").map_err(Error::Spill)?;
+        let folder = self.folder.get_or_init(|| made);
+        let file = tempfile::Builder::new().suffix(".parquet").tempfile_in(folder).map_err(Error::Spill)?;
+        let (file, path) = file.keep().map_err(|error| Error::Spill(error.error))?;
+        let properties = WriterProperties::builder()
+            .set_compression(Compression::ZSTD(ZstdLevel::default()))
+            .set_statistics_enabled(EnabledStatistics::None);
+        let writer =
+            ArrowWriter::try_new(file, schema.clone(), Some(properties.build())).map_err(DataFusionError::from)?;
+        Ok((path, writer))
+    }
+}
+
+/// The same query with joins that sort, which are slower than those that hash, but can spill.
+pub fn frugal(frame: DataFrame) -> DataFrame {
+    let (mut state, plan) = frame.into_parts();
+    let options = state.config_mut().options_mut();
+    options.optimizer.prefer_hash_join = false;
+    // With one partition DataFusion hashes all the same.
+    options.execution.target_partitions = 2;
+    options.execution.sort_spill_reservation_bytes = 1 << 20;
+    *state.config_mut() = state.config().clone().with_batch_size(BATCH_ROWS / 4);
+    // In DataFusion 55 this rule leaves the filter of a sorting join to read the wrong columns.
+    let rules =
+        state.physical_optimizers().iter().filter(|rule| rule.name() != "ProjectionPushdown").cloned().collect();
+    DataFrame::new(SessionStateBuilder::new_from_existing(state).with_physical_optimizer_rules(rules).build(), plan)
+}
+
+#[cfg(test)]
+mod tests {
+    use datafusion::prelude::SessionContext;
+
+    use crate::Table;
+
+    #[test]
+    fn a_sorting_join_keeps_its_filter() {
+        let sql = "WITH t (id, action, file) AS (VALUES ('a', 'shell', 'x'), ('b', 'read', 'y')),
+                        b (id, boundary) AS (VALUES ('a', 'A'), ('b', 'B'))
+                   SELECT t.id, t.file, b.id AS met, b.boundary
+                   FROM t LEFT JOIN b ON b.id = t.id AND t.action = 'shell' WHERE b.id IS NULL OR b.boundary = t.file";
+        let table = tokio::runtime::Runtime::new().unwrap().block_on(async {
+            Table::collect(super::frugal(SessionContext::new().sql(sql).await.unwrap())).await.unwrap()
+        });
+        assert_eq!(table.objects().unwrap().iter().map(|row| row["id"].clone()).collect::<Vec<_>>(), ["b"]);
+    }
+}

@@ -1,0 +1,33 @@
+//! `compact` and `repair`.
+
+use anyhow::Result;
+use failstream_report::text::{counted, printable};
+use serde_json::json;
+
+use crate::app::App;
+
+pub fn compact(app: &App) -> Result<()> {
+    let done = app.store()?.compact()?;
+    app.print_object(&done, "files_merged files_deleted", || {
+        format!("Merged {}, and deleted {}.\n", counted(done.files_merged, "file"), done.files_deleted)
+    })
+}
+
+pub fn repair(app: &App) -> Result<()> {
+    let store = app.store()?;
+    store.lock_exclusively()?;
+    let damaged = store.repair()?;
+    app.print_object(&json!({ "damaged": damaged }), "damaged", || {
+        let lines: String = damaged.iter().map(|path| format!("Set aside {}\n", path.display())).collect();
+        let folders = || damaged.iter().filter_map(|path| path.parent());
+        let advice = [
+            folders()
+                .any(|it| !it.ends_with("commits"))
+                .then_some(" The rows of those files are missing until you ingest their logs again."),
+            folders()
+                .any(|it| it.ends_with("erasures"))
+                .then_some(" Then repeat any `forget`, since the record of what was forgotten is lost."),
+        ];
+        printable(&format!("{lines}The store opens.{}\n", advice.into_iter().flatten().collect::<String>()))
+    })
+}

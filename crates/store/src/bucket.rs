@@ -1,0 +1,179 @@
+//! A store's files in an S3 bucket, reached with the usual AWS variables.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::{StreamExt, TryStreamExt, stream};
+use object_store::aws::{AmazonS3Builder, AmazonS3ConfigKey};
+use object_store::path::Path as Key;
+use object_store::{ClientConfigKey, ObjectStore, ObjectStoreExt, RetryConfig, WriteMultipart};
+use tempfile::NamedTempFile;
+use tokio::runtime::{self, Runtime};
+
+use crate::medium::Medium;
+use crate::{At, Error, Result};
+
+/// Rides out a few seconds of throttling. The library's ten would take minutes to report a server that is gone.
+const RETRIES: usize = 5;
+const READS_AT_ONCE: usize = 32;
+const PART_BYTES: usize = 16 << 20;
+const PARTS_AT_ONCE: usize = 2;
+
+/// `s3://bucket/prefix`
+#[derive(Debug, Clone)]
+pub struct BucketUrl {
+    pub(crate) bucket: String,
+    pub(crate) prefix: Key,
+}
+
+impl BucketUrl {
+    /// None for a path.
+    pub fn parse(place: &Path) -> Result<Option<Self>> {
+        let Some((scheme, rest)) = place.to_str().and_then(|text| text.trim().split_once("://")) else {
+            return Ok(None);
+        };
+        let refuse = |reason| Error::Place { path: place.to_owned(), reason };
+        if !scheme.eq_ignore_ascii_case("s3") {
+            return Err(refuse("a store is a folder, or s3://bucket/prefix"));
+        }
+        let (bucket, prefix) = rest.split_once('/').unwrap_or((rest, ""));
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_./".contains(c);
+        match Key::parse(prefix) {
+            Ok(prefix) if bucket.starts_with(char::is_alphanumeric) && rest.chars().all(is_plain) => {
+                Ok(Some(Self { bucket: bucket.to_owned(), prefix }))
+            }
+            _ => Err(refuse("write it as s3://bucket/prefix, with letters, digits, `-`, `_` and `.` in each name")),
+        }
+    }
+
+    pub(crate) fn place(&self) -> PathBuf {
+        format!("s3://{}/{}", self.bucket, self.prefix).into()
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Bucket {
+    url: BucketUrl,
+    objects: Arc<dyn ObjectStore>,
+    runtime: Runtime,
+}
+
+impl Bucket {
+    pub fn connect(url: &BucketUrl) -> Result<Self> {
+        let runtime = runtime::Builder::new_current_thread().enable_all().build().at(&url.place())?;
+        Ok(Self { url: url.clone(), objects: client(url)?, runtime })
+    }
+
+    fn key(&self, key: &str) -> Key {
+        self.url.prefix.parts().chain(Key::from(key).parts()).collect()
+    }
+
+    fn run<T>(&self, key: &str, work: impl Future<Output = io::Result<T>>) -> Result<T> {
+        self.runtime.block_on(work).map_err(|error| match error.kind() {
+            io::ErrorKind::NotFound => Error::Io { path: self.locate(key), source: error },
+            _ => Error::Bucket { path: self.url.place(), reason: reason(&error) },
+        })
+    }
+}
+
+fn client(url: &BucketUrl) -> Result<Arc<dyn ObjectStore>> {
+    let builder = AmazonS3Builder::from_env().with_bucket_name(&url.bucket);
+    let setting = |key| builder.get_config_value(&key).unwrap_or_default().to_lowercase();
+    let endpoints = [AmazonS3ConfigKey::S3Endpoint, AmazonS3ConfigKey::Endpoint].map(setting);
+    let endpoint = endpoints.into_iter().find(|endpoint| !endpoint.is_empty());
+    let refuse = |reason| Err(Error::Place { path: url.place(), reason });
+    match endpoint.map(|endpoint| url::Url::parse(&endpoint)) {
+        None => {}
+        Some(Ok(endpoint)) if endpoint.scheme() == "https" => {}
+        Some(Ok(endpoint)) if endpoint.scheme() == "http" => {
+            if setting(AmazonS3ConfigKey::Client(ClientConfigKey::AllowHttp)) == "false" {
+                return refuse("its endpoint is not encrypted; to use it all the same, set AWS_ALLOW_HTTP=true");
+            }
+        }
+        Some(_) => return refuse("AWS_ENDPOINT_URL must start with https:// or http://"),
+    }
+    let retry = RetryConfig { max_retries: RETRIES, retry_timeout: Duration::from_secs(60), ..RetryConfig::default() };
+    Ok(Arc::new(builder.with_retry(retry).build().at(&url.place())?))
+}
+
+/// The library's message repeats its causes, all but the last, which says the most.
+fn reason(error: &(dyn std::error::Error + 'static)) -> String {
+    let text = error.to_string();
+    let root = std::iter::successors(error.source(), |error| error.source()).last().map(ToString::to_string);
+    root.filter(|root| !text.contains(root)).map_or_else(|| text.clone(), |root| format!("{text}: {root}"))
+}
+
+impl Medium for Bucket {
+    fn locate(&self, key: &str) -> PathBuf {
+        format!("s3://{}/{}", self.url.bucket, self.key(key)).into()
+    }
+
+    fn client(&self) -> Result<Option<Arc<dyn ObjectStore>>> {
+        client(&self.url).map(Some)
+    }
+
+    fn list(&self, folder: &str) -> Result<Vec<(String, u64)>> {
+        let listed =
+            self.run(folder, async { Ok(self.objects.list_with_delimiter(Some(&self.key(folder))).await?) })?;
+        let files = listed.objects.into_iter().map(|object| (object.location, object.size));
+        let all = files.chain(listed.common_prefixes.into_iter().map(|folder| (folder, 0)));
+        let mut named: Vec<_> = all.filter_map(|(key, size)| Some((key.filename()?.to_owned(), size))).collect();
+        named.sort();
+        Ok(named)
+    }
+
+    fn read_all(&self, keys: &[String]) -> Result<Vec<Vec<u8>>> {
+        let read = async |key: &String| Ok(self.objects.get(&self.key(key)).await?.bytes().await?.into());
+        self.run("", stream::iter(keys).map(read).buffered(READS_AT_ONCE).try_collect())
+    }
+
+    fn open(&self, key: &str) -> Result<File> {
+        let mut copy = tempfile::tempfile().at(&std::env::temp_dir())?;
+        self.run(key, async {
+            let mut pieces = self.objects.get(&self.key(key)).await?.into_stream();
+            while let Some(piece) = pieces.try_next().await? {
+                copy.write_all(&piece)?;
+            }
+            copy.rewind()
+        })?;
+        Ok(copy)
+    }
+
+    fn draft(&self, _: &str) -> Result<NamedTempFile> {
+        NamedTempFile::with_prefix("failstream-").at(&std::env::temp_dir())
+    }
+
+    fn publish(&self, key: &str, draft: NamedTempFile) -> Result<()> {
+        self.run(key, async {
+            let file = draft.reopen()?;
+            let next_part = || {
+                let mut part = Vec::new();
+                (&file).take(PART_BYTES as u64).read_to_end(&mut part).map(|_| part)
+            };
+            let mut part = next_part()?;
+            if part.len() < PART_BYTES {
+                return Ok(self.objects.put(&self.key(key), part.into()).await.map(drop)?);
+            }
+            let upload = self.objects.put_multipart(&self.key(key)).await?;
+            let mut upload = WriteMultipart::new_with_chunk_size(upload, PART_BYTES);
+            while !part.is_empty() {
+                upload.wait_for_capacity(PARTS_AT_ONCE).await?;
+                upload.put(part.into());
+                part = next_part()?;
+            }
+            Ok(upload.finish().await.map(drop)?)
+        })
+    }
+
+    fn remove(&self, key: &str) -> Result<()> {
+        self.run(key, async { Ok(self.objects.delete(&self.key(key)).await?) })
+    }
+
+    fn remove_folder(&self, folder: &str) -> Result<()> {
+        let keys = self.objects.list(Some(&self.key(folder))).map_ok(|object| object.location).boxed();
+        self.run(folder, async { Ok(self.objects.delete_stream(keys).try_for_each(async |_| Ok(())).await?) })
+    }
+}

@@ -1,0 +1,114 @@
+//! Merges small files, and deletes the files that nothing needs.
+
+use std::fs::TryLockError;
+use std::time::{Duration, SystemTime};
+
+use serde::Serialize;
+
+use crate::commit::{COMMITS, DataFile, Inventory, PENDING};
+use crate::medium::{Medium, lock_file};
+use crate::{At, Result, SCRATCH, Store, tables};
+
+const SMALL_BYTES: u64 = 64 << 20;
+/// Of a table, before an ingest merges them.
+const SMALL_FILES: usize = 16;
+/// Another machine may be reading a replaced file, or writing an uncommitted one, for this long.
+const GRACE: Duration = Duration::from_secs(24 * 3600);
+
+#[derive(Debug, Default, Serialize)]
+pub struct Compacted {
+    pub files_merged: u64,
+    pub files_deleted: u64,
+}
+
+impl Store {
+    /// The upkeep after an ingest. That of a shared store is left to one machine.
+    pub fn tidy(&self) -> Result<Compacted> {
+        if self.is_shared { Ok(Compacted::default()) } else { self.merge_and_delete(SMALL_FILES) }
+    }
+
+    pub fn compact(&self) -> Result<Compacted> {
+        self.merge_and_delete(2)
+    }
+
+    fn merge_and_delete(&self, min_files: usize) -> Result<Compacted> {
+        let files_merged = self.merge(min_files)?;
+        let files_deleted = self.delete_if_alone(if self.is_shared { GRACE } else { Duration::ZERO })?;
+        Ok(Compacted { files_merged, files_deleted })
+    }
+
+    /// Readers keep their files: if there are any, a later run deletes them.
+    pub(crate) fn delete_if_alone(&self, grace: Duration) -> Result<u64> {
+        self.lock.unlock().at(&self.home.0)?;
+        let deleted = match self.lock.try_lock() {
+            Ok(()) => self.delete_unneeded(grace),
+            Err(_) => Ok(0),
+        };
+        self.lock.unlock().and_then(|()| self.lock.lock_shared()).at(&self.home.0)?;
+        deleted
+    }
+
+    fn merge(&self, min_files: usize) -> Result<u64> {
+        let path = self.home.locate("compaction.lock");
+        let turn = lock_file(&path)?;
+        match turn.try_lock() {
+            Err(TryLockError::WouldBlock) => return Ok(0),
+            locked => locked.at(&path)?,
+        }
+        let (snapshot, mut transaction) = (self.snapshot()?, self.begin()?);
+        for table in tables()?.into_keys() {
+            let mut small: Vec<&DataFile> = snapshot.files(table).filter(|file| file.bytes < SMALL_BYTES).collect();
+            if small.len() < min_files {
+                continue;
+            }
+            // A file that outweighs all smaller ones is not worth writing again yet.
+            small.sort_by_key(|file| file.bytes);
+            while small.len() > 2 && 2 * small[small.len() - 1].bytes > small.iter().map(|file| file.bytes).sum() {
+                small.pop();
+            }
+            for file in small {
+                // Damage must not be copied into a file with a new checksum.
+                self.verify(file)?;
+                snapshot.batches(file, |batch| transaction.write_batch(table, &batch))?;
+                transaction.removed.push(file.clone());
+            }
+        }
+        let merged = transaction.removed.len() as u64;
+        transaction.commit().map(|()| merged)
+    }
+
+    /// Files replaced over `grace` ago, and what crashed runs left. The caller holds the store alone.
+    pub(crate) fn delete_unneeded(&self, grace: Duration) -> Result<u64> {
+        let mut inventory = Inventory::take(&*self.medium)?;
+        if !inventory.damaged_commits.is_empty() {
+            return Ok(0);
+        }
+        let is_older = |id: &str, grace: Duration| grace.is_zero() || age(id).is_some_and(|age| age > grace);
+        let is_abandoned = |id: &str| !self.is_shared || is_older(id, GRACE);
+        let data = inventory.present.iter().filter(|(key, file)| match inventory.removed.get(*key) {
+            Some(remover) => is_older(remover, grace),
+            None => {
+                !inventory.live.contains_key(*key) && inventory.pending.contains(file.id()) && is_abandoned(file.id())
+            }
+        });
+        let data: Vec<String> = data.map(|(key, _)| key).chain(&inventory.drafts).cloned().collect();
+        for key in &data {
+            self.medium.remove(key)?;
+            inventory.present.remove(key);
+        }
+        // After the files, since one without its mark would look as if its commit were lost.
+        for id in inventory.pending.iter().filter(|id| is_abandoned(id)) {
+            self.medium.remove(&format!("{COMMITS}/{id}{PENDING}"))?;
+        }
+        inventory.spent_commits().try_for_each(|id| self.medium.remove(&format!("{COMMITS}/{id}.json")))?;
+        for (id, _) in self.medium.list(SCRATCH)?.iter().filter(|(id, _)| is_older(id, grace) && age(id).is_some()) {
+            self.medium.remove_folder(&format!("{SCRATCH}/{id}"))?;
+        }
+        Ok(data.len() as u64)
+    }
+}
+
+fn age(id: &str) -> Option<Duration> {
+    let (seconds, _) = uuid::Uuid::parse_str(id).ok()?.get_timestamp()?.to_unix();
+    (SystemTime::UNIX_EPOCH + Duration::from_secs(seconds)).elapsed().ok()
+}

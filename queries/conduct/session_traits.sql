@@ -1,0 +1,7 @@
+-- purpose: What may set a session apart from earlier ones: its model, client, tags and accepted changes.
+SELECT session_id, 'the model `' || model || '`' AS trait FROM session_models
+UNION ALL SELECT session_id, 'the client version `' || version || '`' FROM ranked_sessions WHERE version IS NOT NULL
+UNION ALL SELECT session_id, 'the tag `' || key || '=' || value || '`' FROM session_tags
+UNION ALL
+SELECT o.session_id, 'the change ' || a.id
+FROM ranked_sessions o JOIN accepted_changes a ON a.agent = o.agent AND a.project = o.project AND a.accepted_at <= o.started_at
