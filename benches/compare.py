@@ -2,18 +2,22 @@
 
 import argparse
 import os
-import re
 import shutil
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 
-IDS = re.compile(
-    rb"toolu_|msg_|req_|(?=[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})[0-9a-f]"
-)
+import inputs
+
+LARGE: dict[str, Callable[[Path, Path], None]] = {
+    "ten-fold": inputs.multiply,
+    "one session": inputs.one_session,
+    "small files": inputs.small_files,
+}
 
 
 def measure(command: list[str | Path], home: Path) -> tuple[float, float]:
@@ -28,18 +32,6 @@ def measure(command: list[str | Path], home: Path) -> tuple[float, float]:
     return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6
 
 
-def multiply(logs: Path, into: Path, times: int) -> None:
-    """Copies of the logs with ids of their own, in the same projects."""
-    for path in logs.rglob("*.jsonl"):
-        template = IDS.sub(rb"\g<0>" + b"\0", path.read_bytes())
-        name = IDS.sub(rb"\g<0>" + b"\0", bytes(path.relative_to(logs)))
-        for copy in range(times):
-            mark = str(copy).encode()
-            target = into / str(copy) / os.fsdecode(name.replace(b"\0", mark))
-            target.parent.mkdir(parents=True, exist_ok=True)
-            target.write_bytes(template.replace(b"\0", mark))
-
-
 def size(folder: Path) -> int:
     return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
 
@@ -49,7 +41,7 @@ def main() -> None:
     parser.add_argument("program", type=Path, help="a release build of failstream")
     parser.add_argument("logs", type=Path)
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--times", type=int, default=10, help="0 skips the large run")
+    parser.add_argument("--quick", action="store_true", help="skips the large inputs")
     args = parser.parse_args()
     program, logs = args.program.resolve(), args.logs.resolve()
     yardstick = Path(__file__).with_name("duckdb_extract.py")
@@ -74,14 +66,16 @@ def main() -> None:
             peak = max(run[1] for run in runs)
             print(f"{name:13} {seconds:6.2f} s {ratio:5.2f} x DuckDB {peak:6.0f} MB")
         print(f"store: {size(store) / size(logs):.1%} of the logs", flush=True)
-        if args.times:
-            multiply(logs, home / "many", args.times)
-            command = [program, "run", home / "many", "--store", home / "large"]
-            seconds, peak = measure(command, home)
-            ratio = seconds / median(run[0] for run in results["run"])
+        usual = median(run[0] for run in results["run"])
+        for name, make in ({} if args.quick else LARGE).items():
+            large = home / "large"
+            make(logs, large)
+            shutil.rmtree(store)
+            seconds, peak = measure([program, "run", large, "--store", store], home)
             print(
-                f"run, {args.times}-fold {seconds:6.2f} s {ratio:5.2f} x run {peak:9.0f} MB"
+                f"{name:13} {seconds:6.2f} s {seconds / usual:5.2f} x run {peak:9.0f} MB"
             )
+            shutil.rmtree(large)
 
 
 if __name__ == "__main__":

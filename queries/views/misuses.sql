@@ -3,9 +3,10 @@
 --   the word must be in the command keeps a quoted message from counting.
 WITH outputs AS (
   SELECT c.call_id, regexp_replace(concat(r.output_head, chr(10), r.output_tail), '\x1b\[[0-9;]*[A-Za-z]', '', 'g') AS output
-  FROM (SELECT call_id FROM call_facts WHERE action = 'shell' AND (outcome IN ('ok', 'error') OR subcause = 'no_status')) c
+  FROM (SELECT call_id, action FROM call_facts WHERE action = 'shell' AND (outcome IN ('ok', 'error') OR subcause = 'no_status')) c
   JOIN results r ON r.call_id = c.call_id
-  WHERE regexp_like(concat(r.output_head, r.output_tail),
+  -- The CASE makes the pattern wait for the join, so that other tools' outputs are not searched.
+  WHERE regexp_like(CASE WHEN c.action = 'shell' THEN concat(r.output_head, r.output_tail) END,
                     '(?i)unknown |unrecogni|illegal |invalid |unexpected |no such (op|com)|not found|not defined|is not a |missing script|no rule to|no task|no module|failed to spawn|no matches found|does not (contain|exist)')
 ), messages (kind, pattern) AS (
   VALUES

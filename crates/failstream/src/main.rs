@@ -27,6 +27,9 @@ use commands::{
     accept, check, decide, effect, forget, graph, ingest, list, modes, report, review, rules, show, taxonomy, upkeep,
 };
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     match run(Cli::parse()) {
         Ok(status) => status,

@@ -21,7 +21,7 @@ pub fn regroup(lines: &mut Lines) -> Option<serde_json::Error> {
     let text = jsonl::mend(&text);
     let (values, error) = values(&text);
     let parts = Record::new(first_line, &text).parts(values);
-    lines.put_back(parts.into_iter().map(|part| Line { number: part.line, text: Some(part.text.to_owned()) }));
+    lines.put_back(parts.into_iter().map(|part| Line { number: part.line, text: Some(part.text.to_owned().into()) }));
     error
 }
 
@@ -67,7 +67,7 @@ mod tests {
         let mut lines = Lines::new(Box::new(text.as_bytes())).unwrap();
         let is_broken = regroup(&mut lines).is_some();
         let squeezed = |line: Line| (line.number, line.text.unwrap().replace(['\n', ' '], ""));
-        (std::iter::from_fn(|| lines.next_line()).map(squeezed).collect(), is_broken)
+        (std::iter::from_fn(|| lines.next_line().map(squeezed)).collect(), is_broken)
     }
 
     #[test]

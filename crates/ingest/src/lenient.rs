@@ -15,7 +15,8 @@ pub enum Lenient<'a, O = IgnoredAny, I = IgnoredAny> {
     Bool(bool),
     Integer(i64),
     Text(Cow<'a, str>),
-    Object(O),
+    /// Boxed, since records are moved often and most of their fields are absent.
+    Object(Box<O>),
     List(Vec<I>),
 }
 
@@ -124,6 +125,6 @@ impl<'de: 'a, 'a, O: Deserialize<'de>, I: Deserialize<'de>> Visitor<'de> for Any
     }
 
     fn visit_map<A: MapAccess<'de>>(self, fields: A) -> Result<Self::Value, A::Error> {
-        O::deserialize(MapAccessDeserializer::new(fields)).map(Lenient::Object)
+        Box::deserialize(MapAccessDeserializer::new(fields)).map(Lenient::Object)
     }
 }

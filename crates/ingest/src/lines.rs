@@ -1,5 +1,6 @@
 //! The lines of a source, decompressed and decoded, one in memory at a time.
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::io::{self, BufRead, BufReader, Read};
 
@@ -17,10 +18,16 @@ const MAX_PEEKED_BYTES: usize = 32 << 20;
 const BUFFER_BYTES: usize = 128 << 10;
 
 #[derive(Debug, PartialEq)]
-pub struct Line {
+pub struct Line<'a> {
     pub number: i64,
     /// None past [`MAX_LINE_BYTES`].
-    pub text: Option<String>,
+    pub text: Option<Cow<'a, str>>,
+}
+
+impl Line<'_> {
+    fn into_owned(self) -> Line<'static> {
+        Line { number: self.number, text: self.text.map(|text| text.into_owned().into()) }
+    }
 }
 
 /// Yields the lines that are not blank. LF, CRLF and CR all end one.
@@ -28,21 +35,20 @@ pub struct Lines {
     input: Box<dyn BufRead>,
     count: i64,
     after_cr: bool,
-    peeked: VecDeque<Line>,
+    /// The latest line, as far as the limit.
+    bytes: Vec<u8>,
+    peeked: VecDeque<Line<'static>>,
     failure: Option<io::Error>,
 }
 
 impl Lines {
     pub fn new(input: Box<dyn Read>) -> io::Result<Self> {
-        let text = DecodeReaderBytesBuilder::new()
-            .encoding(Some(encoding_rs::UTF_8))
-            .bom_override(true)
-            .strip_bom(true)
-            .build_with_buffer(decompressed(input)?, vec![0; BUFFER_BYTES])?;
+        let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(decompressed(input)?);
         Ok(Self {
             input: Box::new(BufReader::with_capacity(BUFFER_BYTES, text)),
             count: 0,
             after_cr: false,
+            bytes: Vec::new(),
             peeked: VecDeque::new(),
             failure: None,
         })
@@ -63,10 +69,11 @@ impl Lines {
     }
 
     /// Up to `count` of the next lines, which remain to be read.
-    pub fn opening(&mut self, count: usize) -> &[Line] {
+    pub fn opening(&mut self, count: usize) -> &[Line<'static>] {
         while self.peeked.len() < count
             && let Some(line) = self.read()
         {
+            let line = line.into_owned();
             self.peeked.push_back(line);
         }
         let lines = self.peeked.make_contiguous();
@@ -94,11 +101,11 @@ impl Lines {
     }
 
     /// After [`join_from`](Self::join_from), makes these the next lines.
-    pub fn put_back(&mut self, lines: impl Iterator<Item = Line>) {
+    pub fn put_back(&mut self, lines: impl Iterator<Item = Line<'static>>) {
         self.peeked.extend(lines);
     }
 
-    pub fn next_line(&mut self) -> Option<Line> {
+    pub fn next_line(&mut self) -> Option<Line<'_>> {
         self.peeked.pop_front().or_else(|| self.read())
     }
 
@@ -111,19 +118,27 @@ impl Lines {
         self.failure
     }
 
-    fn read(&mut self) -> Option<Line> {
+    fn read(&mut self) -> Option<Line<'_>> {
         while self.failure.is_none() {
-            match self.read_any() {
-                Ok(Some(line)) if line.text.as_ref().is_some_and(|text| text.trim().is_empty()) => {}
-                Ok(line) => return line,
+            match self.read_bytes() {
+                Ok(None) => break,
+                Ok(Some(length)) if length > MAX_LINE_BYTES => return Some(Line { number: self.count, text: None }),
+                Ok(_) if !self.bytes.iter().any(u8::is_ascii_graphic) && self.text().trim().is_empty() => {}
+                Ok(_) => return Some(Line { number: self.count, text: Some(self.text()) }),
                 Err(error) => self.failure = Some(error),
             }
         }
         None
     }
 
-    fn read_any(&mut self) -> io::Result<Option<Line>> {
-        let (mut bytes, mut length) = (Vec::new(), 0);
+    fn text(&self) -> Cow<'_, str> {
+        encoding_rs::UTF_8.decode_without_bom_handling(&self.bytes).0
+    }
+
+    /// Gives the whole length of the line.
+    fn read_bytes(&mut self) -> io::Result<Option<usize>> {
+        self.bytes.clear();
+        let mut length = 0;
         loop {
             let buffer = self.input.fill_buf()?;
             if buffer.is_empty() {
@@ -140,7 +155,7 @@ impl Lines {
             let taken = end.unwrap_or(buffer.len());
             length += taken;
             if length <= MAX_LINE_BYTES {
-                bytes.extend_from_slice(&buffer[..taken]);
+                self.bytes.extend_from_slice(&buffer[..taken]);
             }
             self.after_cr = end.is_some_and(|end| buffer[end] == b'\r');
             self.input.consume(taken + usize::from(end.is_some()));
@@ -149,8 +164,7 @@ impl Lines {
             }
         }
         self.count += 1;
-        let text = (length <= MAX_LINE_BYTES).then(|| String::from_utf8(bytes)).transpose();
-        Ok(Some(Line { number: self.count, text: text.map_err(io::Error::other)? }))
+        Ok(Some(length))
     }
 }
 
@@ -160,7 +174,7 @@ mod tests {
 
     fn read(input: impl Read + 'static) -> Vec<(i64, Option<String>)> {
         let mut lines = Lines::new(Box::new(input)).unwrap();
-        std::iter::from_fn(|| lines.next_line()).map(|line| (line.number, line.text)).collect()
+        std::iter::from_fn(|| lines.next_line().map(|line| (line.number, line.text.map(String::from)))).collect()
     }
 
     #[test]

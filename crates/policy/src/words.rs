@@ -2,7 +2,8 @@
 
 /// Whether the whitespace-separated `list` holds `word`.
 pub(crate) fn listed(list: &str, word: &str) -> bool {
-    list.split_ascii_whitespace().any(|entry| entry == word)
+    // The search is much quicker than the split, and most words are in no list.
+    list.contains(word) && list.split_ascii_whitespace().any(|entry| entry == word)
 }
 
 /// The last segment of a path.

@@ -18,8 +18,8 @@ use crate::{At, FORMAT, Result, Store, tables};
 /// Bounds the memory of the writer, and of each later reader.
 const ROW_GROUP_BYTES: usize = 8 << 20;
 /// A dictionary would only slow these columns down.
-const MOSTLY_DISTINCT: [&str; 8] =
-    ["call_id", "native_id", "event_id", "command", "input_head", "input_tail", "output_head", "output_tail"];
+const MOSTLY_DISTINCT: &str = "call_id native_id event_id request_id command input_head input_tail input_hash \
+                               output_head output_tail output_hash started_at ended_at happened_at";
 
 /// Rows that become visible together. Dropped without a commit, it leaves the store as it was.
 pub struct Transaction<'store> {
@@ -85,7 +85,7 @@ impl Transaction<'_> {
                 let distinct = |properties: WriterPropertiesBuilder, name: &str| {
                     properties.set_column_dictionary_enabled(name.into(), false)
                 };
-                let properties = MOSTLY_DISTINCT.into_iter().fold(properties, distinct).build();
+                let properties = MOSTLY_DISTINCT.split(' ').fold(properties, distinct).build();
                 let sink = self.medium.draft(key)?;
                 file.insert(ArrowWriter::try_new(sink, schema.clone(), Some(properties)).at(path)?)
             }

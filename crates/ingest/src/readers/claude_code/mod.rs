@@ -90,7 +90,7 @@ impl Reader {
         let echo = record.data.object().and_then(|data| Some((data, data.message.object()?)));
         let (content, delegate_id) = match (record.kind(), echo) {
             ("progress", Some((data, echoed))) => {
-                (&**echoed, data.agent_id.string().or_else(|| record.parent_call_id.string()))
+                (echoed, data.agent_id.string().or_else(|| record.parent_call_id.string()))
             }
             ("user" | "assistant" | "system" | "attachment" | "result", _) => (record, self.delegate_of(record)),
             // A link in an inline sidechain's chain of parents, and nothing more.

@@ -170,7 +170,7 @@ objects! {
         #[serde(rename = "type")]
         kind,
         agent_id,
-        message: Lenient<'a, Box<Record<'a>>>,
+        message: Lenient<'a, Record<'a>>,
     }
 
     Message("snake_case") {
