@@ -63,7 +63,7 @@ fn a_report_beside_ingests_and_compactions_sees_whole_commits() {
     assert!(report.wait().unwrap().success());
     let report: serde_json::Value = serde_json::from_str(&scratch.read("out/report.json").unwrap()).unwrap();
     let totals = &report["totals"];
-    assert!(totals["calls"].as_u64().unwrap() % 2 == 0 && totals["calls"] == totals["sessions"], "{totals}");
+    assert!(totals["calls"].as_u64().unwrap().is_multiple_of(2) && totals["calls"] == totals["sessions"], "{totals}");
     assert_eq!(scratch.rows("SELECT count(*) FROM calls"), ["42"]);
 }
 

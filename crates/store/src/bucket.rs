@@ -84,14 +84,14 @@ fn client(url: &BucketUrl) -> Result<Arc<dyn ObjectStore>> {
     let setting = |key| builder.get_config_value(&key).unwrap_or_default().to_lowercase();
     let endpoints = [AmazonS3ConfigKey::S3Endpoint, AmazonS3ConfigKey::Endpoint].map(setting);
     let endpoint = endpoints.into_iter().find(|endpoint| !endpoint.is_empty());
+    let allows_http = setting(AmazonS3ConfigKey::Client(ClientConfigKey::AllowHttp)) != "false";
     let refuse = |reason| Err(Error::Place { path: url.place(), reason });
     match endpoint.map(|endpoint| url::Url::parse(&endpoint)) {
         None => {}
         Some(Ok(endpoint)) if endpoint.scheme() == "https" => {}
+        Some(Ok(endpoint)) if endpoint.scheme() == "http" && allows_http => {}
         Some(Ok(endpoint)) if endpoint.scheme() == "http" => {
-            if setting(AmazonS3ConfigKey::Client(ClientConfigKey::AllowHttp)) == "false" {
-                return refuse("its endpoint is not encrypted; to use it all the same, set AWS_ALLOW_HTTP=true");
-            }
+            return refuse("its endpoint is not encrypted; to use it all the same, set AWS_ALLOW_HTTP=true");
         }
         Some(_) => return refuse("AWS_ENDPOINT_URL must start with https:// or http://"),
     }

@@ -88,7 +88,7 @@ impl Store {
                 may_create.then(|| mark(&bucket)).ok_or_else(|| Error::Missing(url.place()))??;
             }
             read => {
-                drop(from_versioned::<Versioned>(&read?.concat(), &bucket.locate(MARKER)).map_err(Error::in_marker)?)
+                from_versioned::<Versioned>(&read?.concat(), &bucket.locate(MARKER)).map_err(Error::in_marker)?;
             }
         }
         let name = format!("{}/{}", url.bucket, url.prefix).trim_end_matches('/').replace('/', "+");
