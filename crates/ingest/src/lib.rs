@@ -4,6 +4,7 @@
 //!
 //! Internal to failstream: the public interface is the command line and its SQL views.
 
+mod batches;
 mod beside;
 mod decompress;
 mod discover;
@@ -73,7 +74,7 @@ pub enum Error {
 
 pub type SinkError = Box<dyn std::error::Error + Send + Sync>;
 
-/// Takes rows from all reading threads, a few hundred at a time.
+/// Takes rows from all reading threads, about a thousand at a time.
 pub type Sink<'a> = &'a (dyn Fn(Rows) -> Result<(), SinkError> + Sync);
 
 #[derive(Debug, Default)]
@@ -123,15 +124,19 @@ pub struct Tally {
 impl Ingest {
     /// Reads on all cores, and gives one outcome per source, in order. Only the sink can fail it.
     pub fn run(&self, sources: &[Source], sink: Sink, on_done: impl Fn(&Source) + Sync) -> Result<Vec<Outcome>, Error> {
-        let nearby_labels = NearbyLabels::default();
-        let read = |source| self.read_if_changed(source, sink, &nearby_labels).inspect(|_| on_done(source));
+        let (nearby_labels, batches) = (NearbyLabels::default(), batches::Batches::new(sink));
+        let read = |source| {
+            self.read_if_changed(source, &|rows| batches.add(rows), &nearby_labels).inspect(|_| on_done(source))
+        };
         // The largest go first, so that none is left for one thread at the end.
         let mut queue: Vec<_> = sources.iter().enumerate().collect();
         queue.sort_by_key(|(_, source)| Reverse(source.bytes()));
         let outcomes = queue.into_iter().par_bridge().map(|(index, source)| Ok((index, read(source)?)));
         // The threads end with the run, so that the allocator can give their memory to the queries.
         let read_all = |pool: &ThreadPool| pool.install(|| outcomes.collect::<Result<BTreeMap<_, _>, Error>>());
-        Ok(ThreadPoolBuilder::new().build_scoped(ThreadBuilder::run, read_all)??.into_values().collect())
+        let outcomes = ThreadPoolBuilder::new().build_scoped(ThreadBuilder::run, read_all)??;
+        batches.finish().map_err(Error::Sink)?;
+        Ok(outcomes.into_values().collect())
     }
 
     /// Reads on this thread.

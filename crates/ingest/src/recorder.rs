@@ -13,7 +13,7 @@ use serde_json::Value;
 use crate::jsonl::{Damage, DamageKind};
 use crate::{Error, Ingest, Sink, Tally, repository, text};
 
-const ROWS_PER_FLUSH: usize = 1024;
+pub const ROWS_PER_FLUSH: usize = 1024;
 const DAMAGE_LISTED: usize = 100;
 /// The whole command is kept beside its words, so a long message need not be kept twice.
 const WORD_BYTES: usize = 256;
@@ -206,8 +206,7 @@ impl<'a> Recorder<'a> {
 
     /// Readers call this between records, which bounds the memory that a large file takes.
     pub fn flush_if_full(&mut self) -> Result<(), Error> {
-        let Rows { requests, calls, results, events, .. } = &self.rows;
-        if requests.len() + calls.len() + results.len() + events.len() < ROWS_PER_FLUSH {
+        if self.rows.count() < ROWS_PER_FLUSH {
             return Ok(());
         }
         self.flush()

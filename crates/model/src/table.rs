@@ -67,3 +67,20 @@ pub struct Rows {
     pub results: Vec<CallResult>,
     pub events: Vec<Event>,
 }
+
+impl Rows {
+    pub fn count(&self) -> usize {
+        let Self { readings, threads, requests, calls, results, events } = self;
+        readings.len() + threads.len() + requests.len() + calls.len() + results.len() + events.len()
+    }
+
+    pub fn append(&mut self, other: Self) {
+        let Self { readings, threads, requests, calls, results, events } = other;
+        self.readings.extend(readings);
+        self.threads.extend(threads);
+        self.requests.extend(requests);
+        self.calls.extend(calls);
+        self.results.extend(results);
+        self.events.extend(events);
+    }
+}
