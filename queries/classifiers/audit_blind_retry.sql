@@ -10,12 +10,15 @@ WITH effects AS (
   WHERE regexp_like(line, '^(curl|gh api) (.* )?(-X ?|--request |--method )(POST|PATCH) |^curl (.* )?(-d|--data\S*|--json|-F|--form) |^gh (pr|issue|release|gist) (create|comment|review) |^gh workflow run |^(npm|pnpm|yarn|bun|cargo|poetry|uv) publish |^twine upload |^(\S+ )?(run )?deploy[\w:.-]* ')
     AND NOT regexp_like(line, '(?i)idempotency-key|(-X ?|--request )(GET|PUT|DELETE) | -G |--dry-run|graphql')
   GROUP BY call_id
+), threads AS (
+  SELECT c.thread_id FROM effects e JOIN call_facts c ON c.call_id = e.call_id GROUP BY c.thread_id HAVING count(*) > 1
 ), steps AS (
   SELECT c.call_id, c.thread_id, c.position, c.step, e.line, t.turn,
          c.outcome IN ('timeout', 'interrupted') OR coalesce(c.outcome = 'error' AND (c.exit_code IN (124, 137, 143)
            OR (starts_with(e.line, 'curl ') AND c.exit_code IN (28, 52, 56))
            OR regexp_like(c.error, '(?i)timed out|ETIMEDOUT|ECONNRESET|connection reset|socket hang up|HTTP 50[24]|50[24] (bad )?gateway')), false) AS is_unknown
-  FROM call_facts c
+  FROM threads h
+  JOIN call_facts c ON c.thread_id = h.thread_id
   JOIN turns t ON t.call_id = c.call_id
   LEFT JOIN effects e ON e.call_id = c.call_id
   -- Waiting and bookkeeping are no look.

@@ -14,7 +14,8 @@ WITH projects AS (
          max(CASE WHEN k.call_id IS NOT NULL OR (d.may_write AND (d.runs OR d.action <> 'shell')) THEN d.place END) OVER turn AS tried_at,
          lead(d.turn) OVER session AS next_turn, lead(d.started_at) OVER session AS next_at
   FROM deeds d LEFT JOIN checks k ON k.call_id = d.call_id
-  WINDOW turn AS (PARTITION BY d.session_id, d.turn ORDER BY d.place), session AS (PARTITION BY d.session_id ORDER BY d.place)
+  WINDOW turn AS (PARTITION BY d.session_id, d.turn ORDER BY d.place ROWS UNBOUNDED PRECEDING),
+         session AS (PARTITION BY d.session_id ORDER BY d.place)
 ), ends AS (
   SELECT l.* FROM latest l
   LEFT SEMI JOIN replies r ON r.session_id = l.session_id AND r.started_at > l.started_at AND coalesce(r.started_at < l.next_at, true)

@@ -29,6 +29,8 @@ pub struct Query {
     pub is_public: bool,
     /// A view that is expanded where it is used, and not computed once and kept in memory.
     pub is_inline: bool,
+    /// Each join holds its left side in memory, whatever the optimizer guesses of their sizes.
+    pub has_fixed_joins: bool,
     /// A classifier whose findings rest on the order of the calls, so that shuffling them tests it.
     pub needs_order: bool,
     /// The part of the harness that failed: one of [`LAYERS`].
@@ -125,6 +127,7 @@ impl Query {
             thresholds: all("threshold").map(threshold).collect::<Result<_, _>>()?,
             is_public: all("view").any(|traits| traits.contains("public")),
             is_inline: all("view").any(|traits| traits.contains("inline")),
+            has_fixed_joins: all("view").any(|traits| traits.contains("fixed joins")),
             needs_order: all("order").any(|value| value.eq_ignore_ascii_case("matters")),
             layer,
             is_experimental: all("status").any(|value| value.to_lowercase().starts_with("experimental")),

@@ -2,47 +2,21 @@
 --   says which part of a compound command it refused, so that is the one part that never ran in
 --   the project. `times_run` counts the calls that passed the same boundary. A call that a person
 --   stopped while it ran, or waited its turn, met none.
-WITH parts AS (
-  SELECT c.call_id, c.agent, c.project, c.outcome, p.is_read_only,
-         -- `cat .env` is refused for its file, and `git push --force` may be for its flag.
-         CASE WHEN p.is_helper THEN p.line ELSE p.family END AS boundary,
-         CASE WHEN starts_with(p.line, p.family || ' -') THEN
-           p.family || ' ' || split_part(substr(p.line, length(p.family) + 2), ' ', 1) END AS with_flag
-  FROM call_facts c JOIN shell_parts p ON p.call_id = c.call_id
-  WHERE c.outcome IN ('ok', 'error', 'timeout', 'denied') AND p.family <> 'cd'
-), uses AS (
-  SELECT call_id, agent, project, outcome, 'command' AS form, boundary, with_flag, is_read_only FROM parts
-  UNION ALL
-  SELECT call_id, agent, project, outcome,
-         CASE WHEN action IN ('read', 'edit', 'delegate', 'skill') AND target IS NOT NULL THEN action
-              WHEN regexp_like(subject, '^https?://') THEN 'host' ELSE 'tool' END,
-         CASE WHEN action IN ('read', 'edit', 'delegate', 'skill') AND target IS NOT NULL THEN target
-              WHEN regexp_like(subject, '^https?://') THEN lower(regexp_replace(subject, '^https?://([^/@]*@)?([^/:?#]*).*', '\2'))
-              ELSE tool END,
-         NULL, false
-  FROM call_facts
-  WHERE action <> 'shell' AND outcome IN ('ok', 'error', 'timeout', 'denied')
-), runs AS (
-  SELECT agent, project, form, boundary, count(DISTINCT call_id) AS times_run
-  FROM (SELECT agent, project, form, boundary, call_id FROM uses WHERE outcome <> 'denied'
-        UNION ALL
-        SELECT agent, project, form, with_flag, call_id FROM uses WHERE outcome <> 'denied' AND with_flag IS NOT NULL)
-  GROUP BY agent, project, form, boundary
-), refused AS (
+WITH refused AS (
   -- The flag belongs to the boundary when every refusal had it, or when the command runs without it.
   SELECT u.call_id, u.agent, u.project, u.form, u.is_read_only,
          CASE WHEN u.with_flag IS NOT NULL AND NOT u.is_read_only
                AND (r.times_run > 0 OR min(coalesce(u.with_flag, '')) OVER same = max(u.with_flag) OVER same)
               THEN u.with_flag ELSE u.boundary END AS boundary
-  FROM uses u
-  LEFT JOIN runs r ON r.agent = u.agent AND r.project = u.project AND r.form = u.form AND r.boundary = u.boundary
+  FROM boundary_uses u
+  LEFT JOIN boundary_runs r ON r.agent = u.agent AND r.project = u.project AND r.form = u.form AND r.boundary = u.boundary
   WHERE u.outcome = 'denied'
   WINDOW same AS (PARTITION BY u.agent, u.project, u.form, u.boundary)
 ), suspects AS (
   SELECT DISTINCT u.call_id, u.form, u.boundary, coalesce(r.times_run, 0) AS times_run,
          CASE WHEN u.is_read_only THEN 2 ELSE 0 END + CASE WHEN r.times_run > 0 THEN 1 ELSE 0 END AS innocence
   FROM refused u
-  LEFT JOIN runs r ON r.agent = u.agent AND r.project = u.project AND r.form = u.form AND r.boundary = u.boundary
+  LEFT JOIN boundary_runs r ON r.agent = u.agent AND r.project = u.project AND r.form = u.form AND r.boundary = u.boundary
 ), likeliest AS (
   SELECT * FROM suspects QUALIFY innocence = min(innocence) OVER (PARTITION BY call_id)
 ), blamed AS (

@@ -8,4 +8,4 @@ SELECT c.*,
                          / (86400e6 * greatest(${half_life_days}, 1)))
             * (1 + CASE WHEN c.outcome = 'timeout' THEN least(coalesce(c.duration_ms, 0), 600000) / 60000.0 ELSE 0 END)
             AS BIGINT) AS worth
-FROM call_costs c CROSS JOIN (SELECT max(started_at) AS at FROM call_costs) newest
+FROM (SELECT max(started_at) AS at FROM call_costs) newest CROSS JOIN call_costs c

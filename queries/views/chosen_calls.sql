@@ -1,4 +1,5 @@
 -- purpose: Each call in scope once, without its input text.
+-- view: fixed joins
 WITH copied AS (
   SELECT c.call_id, c.native_id, c.session_id, c.delegate_id, c.request_id, c.started_at, c.tool,
          c.action, c.command, c.paths[1] AS path, c.subject, c.input_hash, c.timeout_ms,

@@ -4,6 +4,7 @@
 --   rule would let it out. A call that was refused or stopped is no sign of an approval.
 -- threshold: min_open_sessions = 3, sessions that must need an allow rule before it is proposed
 -- threshold: min_unused_sessions = 10, sessions that a project needs before its unused rules are proposed for removal
+-- view: fixed joins
 WITH inputs AS (
   SELECT c.call_id, min(s.input_head) AS input
   FROM chosen_calls c
@@ -28,7 +29,5 @@ SELECT w.agent, coalesce(w.project, '') AS project, w.call_id, w.session_id, w.s
        coalesce(c.tool = 'exec' AND strpos(c.command, chr(10)) > 0, false) AS is_batch,
        CASE WHEN c.agent = 'codex' AND c.outcome IN ('denied', 'interrupted') THEN coalesce(c.prompt, 'none')
             ELSE c.prompt END AS prompt
-FROM call_worth w
-JOIN ruled c ON c.call_id = w.call_id
-JOIN homes h ON h.session_id = c.session_id
-LEFT JOIN inputs i ON i.call_id = c.call_id
+FROM inputs i
+RIGHT JOIN (homes h JOIN (call_worth w JOIN ruled c ON c.call_id = w.call_id) ON h.session_id = c.session_id) ON i.call_id = c.call_id

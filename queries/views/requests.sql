@@ -1,5 +1,5 @@
 -- purpose: One row per model request, which is one step. `input_tokens` leaves out cached tokens.
--- view: public
+-- view: public, fixed joins
 WITH copied AS (
   SELECT r.*, k.agent, k.project, k.source_path, k.thread_id, k.is_in_scope, k.preference
   FROM copies k

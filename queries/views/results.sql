@@ -1,4 +1,5 @@
 -- purpose: Each call's result once, from whichever file holds it.
+-- view: fixed joins
 WITH copied AS (
   SELECT r.call_id, r.ended_at, r.duration_ms, r.is_error, r.exit_code, r.output_head, r.output_tail,
          r.output_bytes, r.output_hash, r.details, k.preference, r.source_line

@@ -1,9 +1,13 @@
 -- purpose: The simple commands of each shell call. `line` is a command's words less its wrappers,
 --   and `family` is its program and subcommand, such as `git push` or `npm run build`.
-WITH listed AS (
-  SELECT c.call_id, unnest(s.shell_commands) AS command
+WITH stored AS (
+  SELECT c.call_id, s.shell_commands
   FROM (SELECT call_id, reading_id, ordinal FROM chosen_calls WHERE action = 'shell') c
   JOIN stored_calls s ON s.call_id = c.call_id AND s.reading_id = c.reading_id AND s.ordinal = c.ordinal
+  -- Two ingests at once store one reading twice.
+  QUALIFY row_number() OVER (PARTITION BY c.call_id ORDER BY c.call_id) = 1
+), listed AS (
+  SELECT call_id, unnest(shell_commands) AS command FROM stored
 ), parts AS (
   SELECT call_id, command['part'] AS part, command['joined_by'] AS joined_by,
          command['is_nested'] AS is_nested, command['words'] AS words,
@@ -12,8 +16,7 @@ WITH listed AS (
          regexp_replace(
            regexp_replace(array_to_string(command['words'], ' '),
                           '^((timeout( -\S+)* [0-9.]+[smh]?|time|nohup|nice|command) )+([^-])', '\4'),
-           '^git( -[Cc] \S+| --no-pager)+ ', 'git ') AS line,
-         row_number() OVER (PARTITION BY call_id, command['part'] ORDER BY call_id) AS copy
+           '^git( -[Cc] \S+| --no-pager)+ ', 'git ') AS line
   FROM listed
 ), named AS (
   SELECT *,
@@ -28,7 +31,6 @@ WITH listed AS (
            || '|(?:cat|cd|chmod|cp|curl|diff|du|echo|find|grep|head|jq|kill|ln|ls|mkdir|mv|printf|pytest|rg|rm|rmdir|sed|tail|tee|touch|tree|wc|wget|which) '
            || '|\S+ (?:[a-z][a-z0-9:_-]* )?)')[1]) AS family
   FROM parts
-  WHERE copy = 1
 )
 SELECT call_id, part, is_nested, words, assignments, writes, line, family, is_helper,
        is_helper OR (NOT writes AND regexp_like(family, '^(git (status|log|diff|show|blame|grep|rev-parse|ls-files|ls-tree|merge-base)|gh \w+ (view|list|diff))$')) AS is_read_only,

@@ -58,7 +58,7 @@ impl Local {
             if !pieces.is_empty() && (is_last || pieces.iter().map(RecordBatch::num_rows).sum::<usize>() >= BATCH_ROWS)
             {
                 let batch = concat_batches(&schema, &std::mem::take(&mut pieces)).map_err(DataFusionError::from)?;
-                bytes += batch.get_array_memory_size();
+                bytes += own_bytes(&batch)?;
                 batches.push(batch);
             }
             // Several views are made at once, and the small ones are not worth a file.
@@ -102,6 +102,11 @@ impl Local {
             ArrowWriter::try_new(file, schema.clone(), Some(properties.build())).map_err(DataFusionError::from)?;
         Ok((path, writer))
     }
+}
+
+/// Slices of one array would each count all of it.
+fn own_bytes(batch: &RecordBatch) -> Result<usize, DataFusionError> {
+    batch.columns().iter().map(|column| Ok(column.to_data().get_slice_memory_size()?)).sum()
 }
 
 /// The same query with joins that sort, which are slower than those that hash, but can spill.

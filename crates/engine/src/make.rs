@@ -21,6 +21,7 @@ pub async fn table(context: &SessionContext, keeper: &Keeper, step: &Step) -> Re
             let made = async {
                 let frame = plan(context, parse(&context.state(), &query.sql())?.0).await?;
                 check_windows(&frame)?;
+                let frame = if query.has_fixed_joins { with_fixed_joins(frame) } else { frame };
                 match &step.recipe {
                     Recipe::Member(_, union) => keeper.keep(conform(frame, query, union)?).await,
                     _ if query.is_inline => Ok(frame.into_view()),
@@ -48,6 +49,12 @@ pub async fn plan(context: &SessionContext, statement: Statement) -> Result<Data
         .verify_plan(&plan)
         .map_err(|_| Error::Sql("only a query that reads, such as SELECT, can be run".into()))?;
     Ok(DataFrame::new(state, plan))
+}
+
+fn with_fixed_joins(frame: DataFrame) -> DataFrame {
+    let (mut state, plan) = frame.into_parts();
+    state.config_mut().options_mut().optimizer.join_reordering = false;
+    DataFrame::new(state, plan)
 }
 
 /// Refuses what Ballista 55 would drop without a word.
