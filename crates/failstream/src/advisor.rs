@@ -95,7 +95,7 @@ impl Advisor {
 
     /// The calls that the agent's rules decide.
     pub fn calls(&self, site: &Site) -> Result<Vec<PastCall>> {
-        Ok(self.call_rows(site)?.into_iter().map(PastCall::from).collect())
+        Ok(self.call_rows(site)?.into_par_iter().map(PastCall::from).collect())
     }
 
     fn call_rows(&self, site: &Site) -> Result<Vec<PastCallRow>> {
@@ -159,7 +159,7 @@ impl Advisor {
         let mut outlook = Outlook::default();
         let (mut is_own_history, mut faults) = (false, BTreeSet::new());
         let judge = |(site, rows, marked): (Site, Vec<PastCallRow>, Vec<MarkedCall>)| {
-            let project = site.with_calls(rows.into_iter().map(PastCall::from).collect());
+            let project = site.with_calls(rows.into_par_iter().map(PastCall::from).collect());
             let mut outlook = Outlook::default();
             let own_patterns = patterns.get(&site).map_or(&[][..], Vec::as_slice);
             outlook.add(&project, own_patterns, &effects(&project, &standing, &marked), &grounds);

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use failstream_policy::Decision;
+use rayon::prelude::*;
 
 use crate::evidence::Incident;
 use crate::history::PastCall;
@@ -23,7 +24,7 @@ pub struct Project {
 
 impl Project {
     pub fn new(path: String, workspace: Workspace, calls: Vec<PastCall>) -> Self {
-        let decisions = calls.iter().map(|call| workspace.rules.decide(&call.request)).collect();
+        let decisions = calls.par_iter().map(|call| workspace.rules.decide(&call.request)).collect();
         let positions =
             calls.iter().enumerate().map(|(index, call)| (call.incident.call.call_id.clone(), index)).collect();
         Self { path, workspace, calls, decisions, positions }

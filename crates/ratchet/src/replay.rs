@@ -3,12 +3,14 @@
 use std::collections::BTreeMap;
 
 use failstream_policy::{Decision, RuleError};
+use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::evidence::Example;
 use crate::history::PastCall;
 use crate::project::Project;
 use crate::proposal::{Change, RuleAction};
+use crate::rules::Rules;
 
 const EXAMPLES: usize = 5;
 
@@ -39,10 +41,13 @@ impl Replay {
     /// Adds one project's calls, as they fare with more rules.
     pub fn add(&mut self, project: &Project, allow: &[String], deny: &[String]) -> Result<(), RuleError> {
         let changed = project.workspace.rules.with(Decision::Allow, allow)?.with(Decision::Deny, deny)?;
-        for (call, before) in project.judged() {
-            let is_settled = deny.is_empty() && (allow.is_empty() || before == Decision::Allow);
-            self.count(call, before, if is_settled { before } else { changed.decide(&call.request) });
-        }
+        let added = Rules::blank(&project.workspace.agent, &project.workspace.root).with(Decision::Allow, allow)?;
+        let judge_again = |(call, before): (&PastCall, Decision)| {
+            let may_change = !deny.is_empty() || (before != Decision::Allow && added.may_grant(&call.request));
+            if may_change { changed.decide(&call.request) } else { before }
+        };
+        let after: Vec<_> = project.judged().collect::<Vec<_>>().into_par_iter().map(judge_again).collect();
+        project.judged().zip(after).for_each(|((call, before), after)| self.count(call, before, after));
         Ok(())
     }
 

@@ -61,9 +61,17 @@ impl Rules {
 
     pub(crate) fn decide(&self, request: &Request) -> Decision {
         match (self, request) {
-            (Self::ClaudeCode(policy), Request::ClaudeCode(call, mode)) => policy.decide(call, *mode).decision,
+            (Self::ClaudeCode(policy), Request::ClaudeCode(call, mode)) => policy.decision(call, *mode),
             (Self::Codex(policy), Request::Codex(call, mode)) => policy.decide(call, *mode).decision.into(),
             _ => Decision::Ask,
+        }
+    }
+
+    /// False if no allow rule here can bear on the request.
+    pub(crate) fn may_grant(&self, request: &Request) -> bool {
+        match (self, request) {
+            (Self::ClaudeCode(policy), Request::ClaudeCode(call, _)) => policy.may_grant(call),
+            _ => true,
         }
     }
 

@@ -54,7 +54,8 @@ pub fn run(app: &App, args: &ReportArgs) -> Result<()> {
     if args.anonymize {
         report.anonymize();
     }
-    let (page, data, plots) = (folder.join("report.html"), json(&report)?, Plots::of(&report)?);
+    let (data, plots) = rayon::join(|| json(&report), || Plots::of(&report));
+    let (page, data, plots) = (folder.join("report.html"), data?, plots?);
     write_plots(&folder.join("plots"), &plots)?;
     write(&page, &html(&report, &plots))?;
     write(&folder.join("report.md"), &markdown(&report, &plots))?;

@@ -69,11 +69,21 @@ impl<'a> Judge<'a> {
         }
     }
 
+    pub fn decision(&self) -> Decision {
+        match self.mode {
+            _ if self.matched.iter().any(|entry| entry.rule.list == Decision::Deny) => Decision::Deny,
+            _ if self.gaps.is_empty() => Decision::Allow,
+            Mode::DontAsk => Decision::Deny,
+            _ => Decision::Ask,
+        }
+    }
+
     pub fn verdict(mut self) -> Verdict {
+        let decision = self.decision();
         let first = |list| self.matched.iter().copied().find(|entry| entry.rule.list == list);
-        let (decision, entry, reason) = if let Some(entry) = first(Decision::Deny) {
+        let (entry, reason) = if let Some(entry) = first(Decision::Deny) {
             self.gaps.clear();
-            (Decision::Deny, Some(entry), "a deny rule covers it".to_owned())
+            (Some(entry), "a deny rule covers it".to_owned())
         } else if self.gaps.is_empty() {
             let entry = first(Decision::Allow);
             let reason = match (entry, self.mode) {
@@ -81,16 +91,11 @@ impl<'a> Judge<'a> {
                 (None, Mode::AcceptEdits | Mode::BypassPermissions) => "it needs no rule in this mode",
                 (None, _) => "it needs no rule",
             };
-            (Decision::Allow, entry, reason.to_owned())
+            (entry, reason.to_owned())
         } else {
             self.gaps.dedup();
-            let reason = Gap::summary(&self.gaps);
-            match self.mode {
-                Mode::DontAsk => {
-                    (Decision::Deny, first(Decision::Ask), format!("the mode dontAsk refuses what would ask: {reason}"))
-                }
-                _ => (Decision::Ask, first(Decision::Ask), reason),
-            }
+            let refusal = if self.mode == Mode::DontAsk { "the mode dontAsk refuses what would ask: " } else { "" };
+            (first(Decision::Ask), format!("{refusal}{}", Gap::summary(&self.gaps)))
         };
         Verdict {
             decision,

@@ -41,7 +41,7 @@ impl Openable for Policy {
     type Mode = Mode;
 
     fn allows(&self, prompt: &Prompt) -> bool {
-        self.decide(prompt.call, prompt.mode).decision == Decision::Allow
+        self.decision(prompt.call, prompt.mode) == Decision::Allow
     }
 
     fn candidates(&self, prompt: &Prompt) -> Candidates {

@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::call::Action;
 use super::judge::Judge;
-use super::rule::Rule;
+use super::rule::{Rule, Target};
 use super::{Call, Locations, Mode, SettingsFile, paths};
 use crate::{Decision, RuleError, Scope, Verdict};
 
@@ -105,6 +106,23 @@ impl Policy {
     /// What the client does with a call. When that cannot be told, the answer is to ask.
     pub fn decide(&self, call: &Call, mode: Mode) -> Verdict {
         Judge::new(self, call, mode).verdict()
+    }
+
+    /// As [`Self::decide`], without the cost of saying why.
+    pub fn decision(&self, call: &Call, mode: Mode) -> Decision {
+        Judge::new(self, call, mode).decision()
+    }
+
+    /// False if none of these allow rules can bear on the call, in any policy. Far quicker than a decision.
+    pub fn may_grant(&self, call: &Call) -> bool {
+        let mut rules = self.entries.iter().map(|entry| &entry.rule).filter(|rule| rule.list == Decision::Allow);
+        rules.any(|rule| match (&rule.target, &call.action) {
+            (Target::Command(pattern), Action::Run(line)) => {
+                line.is_spelled_out_by(rule) || line.parts.iter().any(|part| part.is_granted_by(pattern))
+            }
+            (Target::Path(_), _) => true,
+            _ => rule.names(&call.tool),
+        })
     }
 
     /// The mode that a session starts in.

@@ -1,10 +1,11 @@
 //! The matcher against verdicts recorded from the real client.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
-use failstream_policy::Scope;
-use failstream_policy::claude_code::{Call, Locations, Policy};
+use failstream_policy::claude_code::{Call, Locations, Mode, Policy};
+use failstream_policy::{Decision, Scope};
 use serde_json::{Value, json};
 
 use crate::support::write;
@@ -51,11 +52,14 @@ fn policy_of(case: &Value) -> Policy {
     Policy::from_files(Path::new("/project"), Some(Path::new("/home/user")), files).following_links(resolve_link)
 }
 
+fn cases(table: &str) -> Vec<Value> {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/fixtures/rules").join(table);
+    fs::read_to_string(path).unwrap().lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
 /// Prints each disagreement, fails on a wrong `allow`, and gives the share of cases that agree.
 fn agreement(table: &str) -> f64 {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/fixtures/rules").join(table);
-    let cases: Vec<Value> =
-        fs::read_to_string(path).unwrap().lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let cases = cases(table);
     let mut agreed = 0;
     let mut wrongly_allowed = Vec::new();
     for case in &cases {
@@ -86,6 +90,25 @@ fn agrees_with_the_client_and_never_allows_more() {
 #[test]
 fn agrees_on_further_cases() {
     assert!(agreement("claude-code-further.jsonl") >= 0.97);
+}
+
+#[test]
+fn a_rule_that_cannot_grant_a_call_never_changes_its_decision() {
+    let cases = cases("claude-code-decisions.jsonl");
+    let listed = cases.iter().filter_map(|case| case["settings"]["permissions"]["allow"].as_array());
+    let rules: BTreeSet<_> = listed.flatten().filter_map(Value::as_str).collect();
+    let blank = Policy::from_files(Path::new("/project"), Some(Path::new("/home/user")), Vec::new());
+    let policies: Vec<_> = rules.iter().filter_map(|rule| blank.with_rules(Decision::Allow, [rule]).ok()).collect();
+    let mut spared = 0;
+    for case in &cases {
+        let call = Call::new(case["tool"].as_str().unwrap(), &case["input"], case["cwd"].as_str());
+        let before = blank.decision(&call, Mode::Default);
+        for policy in policies.iter().filter(|policy| !policy.may_grant(&call)) {
+            assert_eq!(policy.decision(&call, Mode::Default), before, "{}", case["id"]);
+            spared += 1;
+        }
+    }
+    assert!(spared > cases.len() * policies.len() / 2, "{spared}");
 }
 
 /// To check another version of the client, record a table with it and name that in `FAILSTREAM_VERDICTS`.

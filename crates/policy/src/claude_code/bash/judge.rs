@@ -9,8 +9,10 @@ use crate::claude_code::{Mode, paths};
 use crate::words::{base_name, listed};
 use crate::{Cause, Decision, Gap};
 
-fn spells_out(rule: &Rule, line: &Line) -> bool {
-    matches!(rule.command(), Some(CommandPattern::Exact(text)) if *text == line.text)
+impl Line {
+    pub(in crate::claude_code) fn is_spelled_out_by(&self, rule: &Rule) -> bool {
+        matches!(rule.command(), Some(CommandPattern::Exact(text)) if *text == self.text)
+    }
 }
 
 impl Judge<'_> {
@@ -22,7 +24,7 @@ impl Judge<'_> {
         if granted {
             return;
         }
-        let spelled_out = self.grant(|rule| spells_out(rule, line));
+        let spelled_out = self.grant(|rule| line.is_spelled_out_by(rule));
         if let Some((shape, text)) = &line.obstacle
             && !(spelled_out && shape.yields_to_exact_rule)
         {
@@ -53,7 +55,7 @@ impl Judge<'_> {
     }
 
     fn restrict_line(&mut self, line: &Line, moved_to: Option<&str>) {
-        self.restrict(&line.text, |rule| spells_out(rule, line));
+        self.restrict(&line.text, |rule| line.is_spelled_out_by(rule));
         if line.unparsed && self.has_restrictions() {
             self.unchecked(&line.text, "a command that cannot be checked against deny rules");
         }
