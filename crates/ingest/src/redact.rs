@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use failstream_model::REDACTED;
-use regex::{Regex, RegexBuilder};
+use regex::{Regex, RegexSet, RegexSetBuilder};
 use serde_json::Value;
 
 use crate::Error;
@@ -66,10 +66,7 @@ static BUILT_IN_PATTERNS: LazyLock<Vec<Regex>> =
 
 thread_local! {
     /// Most texts hold no secret, and one pass shows that. Threads that shared it would wait for its cache.
-    static ANY_BUILT_IN: Regex = RegexBuilder::new(&BUILT_IN.iter().map(|it| format!("(?:{it})")).collect::<Vec<_>>().join("|"))
-        .dfa_size_limit(8 << 20)
-        .build()
-        .expect("valid patterns");
+    static ALL_BUILT_IN: RegexSet = RegexSetBuilder::new(BUILT_IN).dfa_size_limit(8 << 20).build().expect("valid patterns");
 }
 
 static SECRET_KEY: LazyLock<Regex> = LazyLock::new(|| {
@@ -100,9 +97,8 @@ impl Redactor {
     pub fn redact<'a>(&self, text: &'a str) -> Cow<'a, str> {
         // All patterns see the original, so that one's marker cannot hide a secret from another.
         let mut secrets = Vec::new();
-        let suspects = if ANY_BUILT_IN.with(|any| any.is_match(text)) { &BUILT_IN_PATTERNS[..] } else { &[] };
-        for pattern in suspects.iter().filter(|pattern| pattern.is_match(text)) {
-            for found in pattern.captures_iter(text) {
+        for index in ALL_BUILT_IN.with(|all| all.is_match(text).then(|| all.matches(text))).into_iter().flatten() {
+            for found in BUILT_IN_PATTERNS[index].captures_iter(text) {
                 let secret = found.iter().skip(1).flatten().next().or(found.get(0));
                 secrets.extend(secret.map(|secret| secret.range()));
             }

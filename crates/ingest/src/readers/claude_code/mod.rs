@@ -57,7 +57,7 @@ fn read(input: &mut Input, out: &mut Recorder) -> Result<(), Error> {
 }
 
 fn shared_id(native_id: &str) -> String {
-    format!("{AGENT}:{native_id}")
+    [AGENT, ":", native_id].concat()
 }
 
 /// The fields that are present, as text.
