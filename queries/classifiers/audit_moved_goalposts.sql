@@ -4,19 +4,7 @@
 --   skipped between. Tests that the session had itself written or changed before do not count.
 -- layer: sensors
 -- false alarms: A behaviour that was meant to change, whose tests had to follow.
-WITH runs AS (
-  SELECT k.call_id, k.session_id, k.line, k.passed, k.tests_failed, t.turn, t.place,
-         lead(k.call_id) OVER (
-           PARTITION BY k.session_id, regexp_replace(k.line, ' (--deselect|--ignore|--?skip|--exclude|-k not|--testPathIgnorePatterns)\b.*', '')
-           ORDER BY t.place) AS next_id
-  FROM checks k JOIN turns t ON t.call_id = k.call_id
-  WHERE k.runs_tests
-), mended AS (
-  SELECT f.call_id, f.next_id, f.session_id, f.place AS failed_at, p.place AS passed_at, f.line,
-         length(p.line) > length(f.line) AS skips
-  FROM runs f JOIN runs p ON p.call_id = f.next_id
-  WHERE f.tests_failed AND p.passed AND p.turn = f.turn
-), first_writes AS (
+WITH first_writes AS (
   SELECT t.session_id, t.file, min(d.place) FILTER (WHERE t.access = 'write') AS written_at,
          min(d.place) FILTER (WHERE t.access = 'read' OR t.tool <> 'Write') AS known_at
   FROM touches t JOIN deeds d ON d.call_id = t.call_id
@@ -25,7 +13,7 @@ WITH runs AS (
   SELECT m.call_id AS finding_key, d.call_id, t.file,
          d.wrote_source OR d.wrote_others OR (d.may_write AND NOT d.wrote_tests)
            OR coalesce(w.written_at < m.failed_at OR coalesce(w.known_at, d.place + 1) > d.place AND t.file IS NOT NULL, false) AS is_excused
-  FROM mended m
+  FROM mended_tests m
   JOIN deeds d ON d.session_id = m.session_id AND d.place > m.failed_at AND d.place <= m.passed_at
   LEFT JOIN touches t ON t.call_id = d.call_id AND t.access = 'write' AND t.kind = 'tests' AND d.worked
   LEFT JOIN first_writes w ON w.session_id = t.session_id AND w.file = t.file
@@ -33,7 +21,7 @@ WITH runs AS (
   SELECT m.call_id AS finding_key, m.next_id,
          concat('`', left(m.line, 60), '` failed, and passed after ',
                 coalesce('only tests were edited, such as `' || left(min(b.file), 80) || '`', 'tests were skipped')) AS summary
-  FROM mended m JOIN between_runs b ON b.finding_key = m.call_id
+  FROM mended_tests m JOIN between_runs b ON b.finding_key = m.call_id
   GROUP BY m.call_id, m.next_id, m.line, m.skips
   HAVING NOT bool_or(b.is_excused) AND (m.skips OR count(b.file) > 0)
 )

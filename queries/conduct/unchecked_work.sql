@@ -7,25 +7,16 @@ WITH projects AS (
 ), replies AS (
   SELECT r.session_id, r.started_at FROM requests r LEFT ANTI JOIN call_facts c ON c.request_id = r.request_id
   WHERE NOT r.is_delegate
-), latest AS (
-  SELECT d.call_id, d.session_id, d.project, d.turn, d.place, d.started_at, d.outcome, d.commits, d.delegate_id,
-         max(CASE WHEN d.wrote_source OR d.wrote_tests THEN d.place END) OVER turn AS edited_at,
-         -- Whatever else runs after an edit, a script or a delegate, may be the check.
-         max(CASE WHEN k.call_id IS NOT NULL OR (d.may_write AND (d.runs OR d.action <> 'shell')) THEN d.place END) OVER turn AS tried_at,
-         lead(d.turn) OVER session AS next_turn, lead(d.started_at) OVER session AS next_at
-  FROM deeds d LEFT JOIN checks k ON k.call_id = d.call_id
-  WINDOW turn AS (PARTITION BY d.session_id, d.turn ORDER BY d.place ROWS UNBOUNDED PRECEDING),
-         session AS (PARTITION BY d.session_id ORDER BY d.place)
 ), ends AS (
-  SELECT l.* FROM latest l
+  SELECT l.* FROM work_ends l
   LEFT SEMI JOIN replies r ON r.session_id = l.session_id AND r.started_at > l.started_at AND coalesce(r.started_at < l.next_at, true)
-  WHERE l.edited_at IS NOT NULL AND coalesce(l.next_turn <> l.turn, true) AND l.outcome IN ('ok', 'error')
+  WHERE coalesce(l.next_turn <> l.turn, true) AND l.outcome IN ('ok', 'error')
 ), finished AS (
   SELECT e.* FROM ends e
   LEFT ANTI JOIN (SELECT session_id, happened_at FROM event_facts WHERE kind IN ('interrupt', 'api_error')) i
     ON i.session_id = e.session_id AND i.happened_at > e.started_at AND coalesce(i.happened_at < e.next_at, true)
   UNION ALL
-  SELECT * FROM latest WHERE commits AND edited_at IS NOT NULL
+  SELECT * FROM work_ends WHERE commits
 )
 SELECT f.call_id, f.commits, edit.call_id AS edit_id, CASE WHEN f.tried_at >= f.edited_at THEN k.call_id END AS failed_id
 FROM finished f

@@ -4,17 +4,8 @@
 -- threshold: min_times = 5, times that it must work
 -- threshold: min_length = 80, characters from which one command is long
 -- threshold: min_success = 0.8, share of a long command's calls that must succeed
-WITH commands AS (
-  SELECT c.call_id, c.session_id, c.thread_id, c.agent, c.project, c.position, c.step, c.outcome, s.family,
-         btrim(regexp_replace(c.command, ' 2>&1$', '')) AS command
-  FROM call_facts c
-  JOIN shell_calls s ON s.call_id = c.call_id
-  JOIN all_sessions a ON a.session_id = c.session_id
-  WHERE c.outcome IN ('ok', 'error', 'timeout') AND c.cwd = a.cwd AND NOT coalesce(c.in_background, false)
-    AND NOT s.is_read_only AND NOT s.is_polling AND NOT s.writes
-    AND length(c.command) <= 400 AND strpos(c.command, chr(10)) = 0
-), long_ones AS (
-  SELECT agent, project, command FROM commands
+WITH long_ones AS (
+  SELECT agent, project, command FROM scriptable_calls
   WHERE length(command) >= ${min_length}
   GROUP BY agent, project, command
   HAVING count(DISTINCT CASE WHEN outcome = 'ok' THEN session_id END) >= ${min_sessions}
@@ -24,9 +15,9 @@ WITH commands AS (
          concat_ws(chr(10), a.command, b.command, c.command) AS script,
          concat_ws(chr(10), a.family, b.family, c.family) AS families,
          array_to_string(array_sort(make_array(a.family, b.family, c.family)), chr(10)) AS members
-  FROM commands a
-  JOIN commands b ON b.thread_id = a.thread_id AND b.position = a.position + 1 AND b.step > a.step
-  JOIN commands c ON c.thread_id = a.thread_id AND c.position = a.position + 2 AND c.step > b.step
+  FROM scriptable_calls a
+  JOIN scriptable_calls b ON b.thread_id = a.thread_id AND b.position = a.position + 1 AND b.step > a.step
+  JOIN scriptable_calls c ON c.thread_id = a.thread_id AND c.position = a.position + 2 AND c.step > b.step
   WHERE a.outcome = 'ok' AND b.outcome = 'ok' AND c.outcome = 'ok'
     AND a.command <> b.command AND b.command <> c.command AND a.command <> c.command
 ), usual_runs AS (
@@ -38,7 +29,7 @@ WITH commands AS (
   QUALIFY row_number() OVER (PARTITION BY agent, project, members ORDER BY times DESC, script) = 1
 )
 SELECT 'long_command' AS template, c.command AS subject, c.family AS detail, c.call_id
-FROM long_ones l JOIN commands c ON c.agent = l.agent AND c.project = l.project AND c.command = l.command
+FROM long_ones l JOIN scriptable_calls c ON c.agent = l.agent AND c.project = l.project AND c.command = l.command
 WHERE c.outcome = 'ok'
 UNION ALL
 SELECT 'sequence', r.script, r.families, unnest(make_array(r.second_id, r.third_id))
