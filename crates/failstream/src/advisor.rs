@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::mpsc;
-use std::{env, thread};
+use std::{env, slice, thread};
 
 use anyhow::{Result, anyhow};
 use failstream_ingest::Redactor;
 use failstream_queries::Role;
 use failstream_ratchet::{
-    AGENTS_WITH_RULES, CLAUDE_CODE, Decided, Edge, Effect, Grounds, Harness, LayerCount, Ledger, MarkedCall, Outlook,
-    PastCall, PastCallRow, PatternCall, Project, Proposal, Reach, Standing, Workspace, effect, graph,
+    CLAUDE_CODE, Decided, Edge, Effect, Grounds, Harness, LayerCount, Ledger, MarkedCall, Outlook, PastCall,
+    PastCallRow, PatternCall, Project, Proposal, Reach, Standing, Workspace, effect, graph,
 };
 use failstream_store::Store;
 use rayon::prelude::*;
@@ -18,10 +18,8 @@ use serde::Deserialize;
 use crate::analysis::Analysis;
 use crate::app::App;
 use crate::cli::Filters;
-use crate::folders;
 use crate::terminal::warn;
-
-const OF_PROJECT: &str = "WHERE agent = $1 AND project = $2 ORDER BY started_at, call_id";
+use crate::{folders, past_calls};
 
 /// One agent's work in one project. An empty project stands for the sessions whose project is unknown.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
@@ -95,15 +93,8 @@ impl Advisor {
 
     /// The calls that the agent's rules decide.
     pub fn calls(&self, site: &Site) -> Result<Vec<PastCall>> {
-        Ok(self.call_rows(site)?.into_par_iter().map(PastCall::from).collect())
-    }
-
-    fn call_rows(&self, site: &Site) -> Result<Vec<PastCallRow>> {
-        if !AGENTS_WITH_RULES.contains(&site.agent.as_str()) {
-            return Ok(Vec::new());
-        }
-        let sql = format!("SELECT * FROM past_calls {OF_PROJECT}");
-        Ok(self.analysis.engine.rows(&sql, &[&site.agent, &site.project])?)
+        let rows = past_calls::read(&self.analysis.engine, slice::from_ref(site))?.remove(&site.project);
+        Ok(rows.unwrap_or_default().into_par_iter().map(PastCall::from).collect())
     }
 
     pub fn project(&self, site: &Site) -> Result<Project> {
@@ -134,10 +125,8 @@ impl Advisor {
         if in_force(site, standing).next().is_none() {
             return Ok(Vec::new());
         }
-        Ok(self
-            .analysis
-            .engine
-            .rows(&format!("SELECT * FROM marked_calls {OF_PROJECT}"), &[&site.agent, &site.project])?)
+        let sql = "SELECT * FROM marked_calls WHERE agent = $1 AND project = $2 ORDER BY started_at, call_id";
+        Ok(self.analysis.engine.rows(sql, &[&site.agent, &site.project])?)
     }
 
     pub fn outlook(&self) -> Result<Outlook> {
@@ -165,13 +154,17 @@ impl Advisor {
             outlook.add(&project, own_patterns, &effects(&project, &standing, &marked), &grounds);
             (site, (outlook, project.workspace))
         };
-        // Other threads judge, while this one reads the next project and no more.
+        // Other threads judge, while this one reads the next batch of projects and no more.
         let (sender, receiver) = mpsc::sync_channel(0);
         let judged: BTreeMap<Site, (Outlook, Workspace)> = thread::scope(|scope| -> Result<_> {
             let judges = scope.spawn(|| receiver.into_iter().par_bridge().map(judge).collect());
-            for site in self.sites()?.into_iter().filter(|site| !site.project.is_empty()) {
-                let (rows, marked) = (self.call_rows(&site)?, self.marked_calls(&site, &standing)?);
-                sender.send((site, rows, marked))?;
+            let sites = self.sites()?.into_iter().filter(|site| !site.project.is_empty());
+            for batch in past_calls::batches(&self.analysis.engine, sites)? {
+                let mut rows = past_calls::read(&self.analysis.engine, &batch)?;
+                for site in batch {
+                    let (own, marked) = (rows.remove(&site.project), self.marked_calls(&site, &standing)?);
+                    sender.send((site, own.unwrap_or_default(), marked))?;
+                }
             }
             drop(sender);
             judges.join().map_err(|_| anyhow!("a project could not be judged"))

@@ -12,6 +12,7 @@ mod folders;
 mod gate;
 mod ids;
 mod labels;
+mod past_calls;
 mod study;
 mod terminal;
 mod time;
