@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use crate::history::one_call;
 use crate::programs::{self, Server, free_port, wait_for};
+use crate::rare_logs;
 use crate::scratch::{Scratch, files, fixture, repository};
 use crate::seaweed::{Seaweed, machine, variables};
 
@@ -57,7 +58,8 @@ fn rows(engine: &Engine, sql: &str, parameters: &[&str]) -> Vec<String> {
 fn every_query_gives_the_same_rows_on_a_cluster() {
     let scratch = Scratch::new();
     let Some(cluster) = Cluster::start(&scratch, &[]) else { return };
-    scratch.run(&["ingest", repository().join("sample-logs").to_str().unwrap()]);
+    rare_logs::save(&scratch);
+    scratch.run(&["ingest", "logs", repository().join("sample-logs").to_str().unwrap()]);
     scratch.run(&["ingest", &fixture("recordings"), &fixture("inputs"), "--tag=batch=fixtures"]);
     // More logs to compare on, such as a real history.
     if let Ok(logs) = std::env::var("FAILSTREAM_TEST_CLUSTER_LOGS") {
@@ -89,7 +91,12 @@ fn every_query_gives_the_same_rows_on_a_cluster() {
         }
     }
     assert!(different.is_empty(), "{}", different.join("\n"));
-    assert!(empty.len() * 10 < names.len(), "too many views are equal only for being empty: {empty:?}");
+    for union in UNIONS {
+        let sql = format!("SELECT 1 FROM {} WHERE query_id = $1 LIMIT 1", union.name);
+        let members = catalog.with_role(union.role).map(|query| query.id.as_str());
+        empty.extend(members.filter(|id| rows(&local, &sql, &[id]).is_empty()));
+    }
+    assert!(empty.is_empty(), "equal only for being empty; add a log to `rare_logs`: {empty:?}");
     drop(remote);
     assert_eq!(files(&scratch.path("store/scratch")).len(), 0);
 }

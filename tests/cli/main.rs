@@ -32,6 +32,8 @@ mod page;
 #[cfg(unix)]
 mod programs;
 mod proposals;
+#[cfg(all(unix, feature = "cluster"))]
+mod rare_logs;
 mod recordings;
 mod rules;
 mod samples;
