@@ -159,13 +159,10 @@ impl Advisor {
         let judged: BTreeMap<Site, (Outlook, Workspace)> = thread::scope(|scope| -> Result<_> {
             let judges = scope.spawn(|| receiver.into_iter().par_bridge().map(judge).collect());
             let sites = self.sites()?.into_iter().filter(|site| !site.project.is_empty());
-            for batch in past_calls::batches(&self.analysis.engine, sites)? {
-                let mut rows = past_calls::read(&self.analysis.engine, &batch)?;
-                for site in batch {
-                    let (own, marked) = (rows.remove(&site.project), self.marked_calls(&site, &standing)?);
-                    sender.send((site, own.unwrap_or_default(), marked))?;
-                }
-            }
+            past_calls::for_each(&self.analysis.engine, sites, |site, rows| {
+                let marked = self.marked_calls(&site, &standing)?;
+                Ok(sender.send((site, rows, marked))?)
+            })?;
             drop(sender);
             judges.join().map_err(|_| anyhow!("a project could not be judged"))
         })?;

@@ -13,8 +13,23 @@ use crate::advisor::Site;
 const SHARES: u64 = 16;
 const MAX_CALLS: u64 = 50_000;
 
-/// The sites must be in order.
-pub fn batches(engine: &Engine, sites: impl Iterator<Item = Site>) -> Result<Vec<Vec<Site>>> {
+/// Gives each site its rows. The sites must be in order, and the rows of any that lie between them are read too.
+pub fn for_each(
+    engine: &Engine,
+    sites: impl Iterator<Item = Site>,
+    mut visit: impl FnMut(Site, Vec<PastCallRow>) -> Result<()>,
+) -> Result<()> {
+    for batch in batches(engine, sites)? {
+        let mut rows = read(engine, &batch)?;
+        for site in batch {
+            let own = rows.remove(&site.project).unwrap_or_default();
+            visit(site, own)?;
+        }
+    }
+    Ok(())
+}
+
+fn batches(engine: &Engine, sites: impl Iterator<Item = Site>) -> Result<Vec<Vec<Site>>> {
     #[derive(Deserialize)]
     struct Size {
         #[serde(flatten)]

@@ -8,17 +8,18 @@ use std::{env, fs};
 use anyhow::{Context, Result, bail, ensure};
 use failstream_ingest::Redactor;
 use failstream_policy::{Decision, Verdict, claude_code, codex};
-use failstream_ratchet::{CLAUDE_CODE, CODEX, Replay, audit};
+use failstream_ratchet::{CLAUDE_CODE, CODEX, PastCall, Replay, audit};
 use failstream_report::text::printable;
 use failstream_report::{Format, Listing, ratchet};
+use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::Value;
 
 use crate::advisor::{Advisor, Site, holds_secret};
 use crate::app::{App, agent_name};
 use crate::cli::{CheckArgs, Filters, ReplayArgs};
-use crate::folders;
 use crate::terminal::warn;
+use crate::{folders, past_calls};
 
 fn unknown_rules(agent: &str) -> String {
     format!("failstream knows the rules of {CLAUDE_CODE} and {CODEX} only, not of {agent}")
@@ -90,15 +91,15 @@ pub fn replay(app: &App, args: &ReplayArgs) -> Result<()> {
     args.deny.iter().try_for_each(|rule| check_rule(rule, Decision::Deny))?;
     let advisor = Advisor::open(app, &args.filters)?;
     let (mut replay, mut faults) = (Replay::default(), BTreeSet::new());
-    for site in advisor.sites()?.iter().filter(|site| site.agent == agent) {
-        let mut calls = advisor.calls(site)?;
+    let sites = advisor.sites()?.into_iter().filter(|site| site.agent == agent);
+    past_calls::for_each(&advisor.analysis.engine, sites, |site, mut rows| {
         if let Some(tool) = &args.tool {
-            calls.retain(|past| past.incident.call.tool.eq_ignore_ascii_case(tool.trim()));
+            rows.retain(|row| row.incident.call.tool.eq_ignore_ascii_case(tool.trim()));
         }
-        let project = site.with_calls(calls);
+        let project = site.with_calls(rows.into_par_iter().map(PastCall::from).collect());
         faults.extend(project.workspace.faults());
-        replay.add(&project, &args.allow, &args.deny)?;
-    }
+        Ok(replay.add(&project, &args.allow, &args.deny)?)
+    })?;
     faults.iter().for_each(|fault| warn(format!("{fault}, so every call counts as asking where it applies")));
     let columns = "calls asks_before asks_after successes_blocked refusals_allowed is_estimate";
     app.print_object(&replay, columns, || ratchet::replay(&replay))
