@@ -41,6 +41,10 @@ const SAFE_SETTINGS: [(&str, &str); 6] = [
     (BALLISTA_BROADCAST_JOIN_THRESHOLD_BYTES, "0"),
 ];
 
+/// Has one row. A scheduler built on DataFusion 55.1 drops the limit, and gives three.
+const JOINED_LIMIT: &str = "WITH t (k) AS (VALUES (1), (2), (3)) \
+    SELECT n FROM (SELECT k, count(*) AS n FROM t GROUP BY k ORDER BY n, k LIMIT 1) f JOIN t ON t.k = f.k";
+
 #[derive(Debug)]
 pub struct Cluster {
     folder: PathBuf,
@@ -74,13 +78,17 @@ impl Cluster {
         Ok((context, cluster))
     }
 
-    /// Sends one row through the store. If none came back, every view would look empty.
+    /// Refuses a cluster that would give wrong rows. Without the store, every view would look empty.
     async fn probe(&self, context: &SessionContext) -> Result<(), String> {
         let table =
             async { context.read_table(self.keep(context.sql("SELECT 1 AS one").await?).await?).map_err(Error::from) };
         let table = table.await.map_err(|error| error.to_string())?;
         if table.clone().count().await.map_err(|error| error.to_string())? != 1 {
             return Err("its executors do not see the store; keep it in a bucket".into());
+        }
+        let limited = async { context.sql(JOINED_LIMIT).await?.collect().await };
+        if limited.await.map_err(|error| error.to_string())?.iter().map(RecordBatch::num_rows).sum::<usize>() != 1 {
+            return Err("its scheduler drops a LIMIT; build it from failstream's source, as docs/fleet.md shows".into());
         }
         let listed = async { table.select([make_array(vec![col("one")])])?.collect().await };
         listed.await.map(drop).map_err(|_| "its executors lack the array functions; run failstream-executor".into())
