@@ -13,6 +13,7 @@ WITH blocked_by_hook AS (
          h.call_id IS NOT NULL AS is_hook_block,
          r.details['decision'] AS decision, r.details['decision_source'] AS decision_source,
          r.details['reason_type'] AS reason_type, r.details['reason_code'] AS reason_code,
+         starts_with(r.details['reason_code'], 'hook:PreToolUse') AS is_hook_decision,
          r.details['denial_kind'] AS denial_kind, r.details['refused_by'] AS refused_by,
          r.details['denied_by_person'] = 'true' AS denied_by_person,
          r.details['timed_out_after_ms'] AS timed_out_after_ms,
@@ -22,7 +23,7 @@ WITH blocked_by_hook AS (
   LEFT JOIN blocked_by_hook h ON h.call_id = r.call_id
   WHERE r.agent = 'claude-code'
 ), labelled AS (
-  SELECT call_id, text, decision, decision_source, reason_type, reason_code, hides_timeouts, CASE
+  SELECT call_id, text, decision, decision_source, reason_type, reason_code, is_hook_decision, hides_timeouts, CASE
     WHEN NOT is_error THEN CASE
       WHEN action = 'read' AND regexp_like(text, '^(<system-reminder>)?(File unchanged since|Wasted call)') THEN 'ok//unchanged'
       WHEN action <> 'shell' OR in_background OR backgrounded_by_user THEN 'ok'
@@ -47,6 +48,8 @@ WITH blocked_by_hook AS (
                 ELSE 'denied/person' END
     WHEN is_hook_block OR refused_by = 'hook' OR (decision = 'reject' AND decision_source = 'hook')
          OR regexp_like(text, '^(PreToolUse:\S+ hook (blocking )?error|Hook PreToolUse:\S+ denied|\w+ operation blocked by hook)') THEN 'denied/hook'
+    -- A hook asked, and nobody could answer.
+    WHEN decision = 'reject' AND is_hook_decision THEN 'denied/hook/ask'
     WHEN denial_kind = 'automode-unavailable'
          OR regexp_like(text, '^(Auto mode is unavailable|\S+ is temporarily unavailable, so auto mode cannot)') THEN 'denied/reviewer/unavailable'
     WHEN starts_with(denial_kind, 'automode-') OR (decision = 'reject' AND reason_type = 'classifier')
@@ -92,6 +95,8 @@ SELECT call_id, label AS verdict, hides_timeouts,
          CASE WHEN NOT regexp_like(text, '^(The user doesn''t want to |Permission for this tool use)') THEN nullif(text, '') END))
        END AS person_said,
        CASE WHEN label = 'denied/person' THEN 'refused'
+            -- No allow rule would spare the person a hook's question.
+            WHEN is_hook_decision THEN 'none'
             WHEN starts_with(label, 'denied/not_granted') OR label = 'denied/mode' THEN 'unanswered'
             -- Telemetry alone: see `approvals`.
             WHEN hides_timeouts OR label = 'denied' THEN NULL

@@ -38,7 +38,7 @@ WITH answered AS (
     WHEN regexp_like(message, '^(apply_patch )?verification failed: Failed to find') THEN 'error/edit_mismatch/not_found'
     WHEN regexp_like(message, '^(apply_patch )?verification failed: Failed to read') THEN 'error/missing_path'
     WHEN regexp_like(message, '^(apply_patch verification failed|failed to parse function arguments)') THEN 'error/invalid_input'
-    WHEN regexp_like(message, '^unsupported (custom tool )?call') THEN 'error/unknown_name/tool'
+    WHEN regexp_like(message, '^(unsupported (custom tool )?call|\w+ is (unavailable|not supported) in \w+ mode)') THEN 'error/unknown_name/tool'
     -- The end of the session ends a command that was still running.
     WHEN details['outlived_wait'] = 'true' AND coalesce(exit_code, -1) = -1 OR details['script'] = 'running' THEN 'unknown//still_running'
     -- A poll passes on its command's exit code, and the failure is that command's.

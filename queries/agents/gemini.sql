@@ -3,6 +3,8 @@ WITH labelled AS (
   SELECT call_id, output_head IS NULL OR details['decision'] IS NOT NULL AS hides_timeouts, CASE
     WHEN action = 'shell' AND starts_with(text, 'Command was automatically cancelled because it exceeded the timeout') THEN 'timeout/killed'
     WHEN action = 'shell' AND starts_with(text, 'Command was cancelled by user before it could') THEN 'interrupted'
+    WHEN action = 'shell' AND exit_code IS NULL AND starts_with(text, 'Command injection detected: command substitution') THEN 'denied/guard/substitution'
+    WHEN details['signal'] IS NOT NULL AND coalesce(details['status'], '') <> 'cancelled' THEN 'error/exit/stopped'
     WHEN NOT is_error THEN NULL
     WHEN details['decision'] = 'reject' OR regexp_like(text, '^(\[Operation Cancelled\] Reason: )?User (denied execution|did not allow tool call)')
       THEN CASE WHEN action = 'ask' THEN 'declined' ELSE 'denied/person' END
@@ -12,6 +14,7 @@ WITH labelled AS (
     WHEN regexp_like(text, '^[^\n]*requires user confirmation, which is not supported in non-interactive mode') THEN 'denied/not_granted'
     WHEN starts_with(text, 'Tool execution blocked: ') THEN 'denied/hook'
     WHEN regexp_like(text, '^[^\n]*(Path not in workspace|must be within one of the workspace directories)') THEN 'denied/guard/workspace'
+    WHEN starts_with(text, 'Command substitution using $()') THEN 'denied/guard/substitution'
     WHEN starts_with(text, 'Command rejected because it could not be parsed safely') THEN 'denied/guard/parser'
     WHEN regexp_like(text, '^Tool "[^"]*" not found') THEN 'error/unknown_name/tool'
     WHEN regexp_like(text, '^Failed to edit, (0 occurrences|could not find)') THEN 'error/edit_mismatch/not_found'

@@ -6,22 +6,27 @@ WITH named AS (
   FROM kept_threads
 ), ranked AS (
   SELECT agent, session_id, cwd, git_root, git_remote, git_branch, client_version,
-         max(details['project']) OVER session AS project_name,
-         max(task_project) OVER session AS benchmark,
+         coalesce(details['project'], max(details['project']) OVER session) AS project_name,
+         coalesce(task_project, max(task_project) OVER session) AS benchmark,
          min(started_at) OVER session AS started_at,
          max(ended_at) OVER session AS ended_at,
          max(forked_from) OVER session AS forked_from,
          row_number() OVER (
            PARTITION BY session_id
-           ORDER BY cwd IS NULL, delegate_id IS NOT NULL, started_at, git_root, cwd, is_relayed,
-                    git_remote, git_branch, client_version, agent) AS choice
+           ORDER BY cwd IS NULL, delegate_id IS NOT NULL, ingest_version DESC, redacted_at DESC, started_at, git_root, cwd,
+                    is_relayed, git_remote, git_branch, client_version, agent) AS choice
   FROM named
   WINDOW session AS (PARTITION BY session_id)
+), placed AS (
+  -- A deleted worktree can no longer name its main checkout, but these folders lie inside it.
+  SELECT *, coalesce('benchmark:' || benchmark, git_root,
+                     regexp_replace(cwd, '[/\\]\.(claude[/\\])?worktrees[/\\].*', ''), project_name) AS folder
+  FROM ranked WHERE choice = 1
+), keyed AS (
+  -- Windows ignores letter case, and rows of ingest version 1 have backslashes.
+  SELECT *, CASE WHEN regexp_like(folder, '^([A-Za-z]:[/\\]|[/\\]{2})') THEN replace(folder, '\', '/') END AS windows_folder
+  FROM placed
 )
-SELECT session_id, agent, started_at, ended_at, cwd, git_root, git_remote, git_branch,
-       client_version, forked_from,
-       -- A deleted worktree can no longer name its main checkout, but these folders lie inside it.
-       coalesce('benchmark:' || benchmark, git_root,
-                regexp_replace(cwd, '[/\\]\.(claude[/\\])?worktrees[/\\].*', ''), project_name) AS project
-FROM ranked
-WHERE choice = 1
+SELECT session_id, agent, started_at, ended_at, cwd, git_root, git_remote, git_branch, client_version, forked_from,
+       coalesce(min(windows_folder) OVER (PARTITION BY lower(windows_folder)), folder) AS project
+FROM keyed

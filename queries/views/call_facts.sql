@@ -33,12 +33,14 @@ WITH placed AS (
 SELECT * EXCLUDE (message, stated_ms),
        coalesce(stated_ms, (CAST(ended_at AS BIGINT) - CAST(started_at AS BIGINT)) / 1000) AS duration_ms,
        -- Errors are compared by their first line, so a bare heading must not be all of it.
-       regexp_replace(btrim(regexp_replace(message, '</?tool_use_error>|\x1b\[[0-9;]*[A-Za-z]', '', 'g')),
+       regexp_replace(btrim(regexp_replace(replace(message, chr(13) || chr(10), chr(10)), '</?tool_use_error>|\x1b\[[0-9;]*[A-Za-z]', '', 'g')),
                       '(?i)^(error:)\s*\n', '\1 ') AS error,
        coalesce(
          command,
          CASE WHEN action = 'search' THEN subject END,
-         CASE WHEN starts_with(path, project || '/') THEN
+         CASE WHEN starts_with(path, project || '/')
+                   -- Windows ignores letter case.
+                   OR ((substr(project, 2, 2) = ':/' OR starts_with(project, '//')) AND starts_with(lower(path), lower(project) || '/')) THEN
            regexp_replace(substr(path, length(project) + 2), '^\.claude/worktrees/[^/]+/', '')
               WHEN starts_with(project, 'benchmark:') AND starts_with(path, cwd || '/') THEN substr(path, length(cwd) + 2) END,
          path, subject) AS target

@@ -5,6 +5,7 @@ WITH ranked AS (
   FROM copies k
   JOIN stored_events e ON k.reading_id = e.reading_id AND k.session_id = e.session_id
                       AND k.delegate_key = coalesce(e.delegate_id, '')
+  WHERE e.kind <> 'context_size'
 )
 SELECT session_id, event_id, ranked.agent, ranked.project, thread_id,
        delegate_id IS NOT NULL AS is_delegate, happened_at, kind, call_id, details, source_path,

@@ -16,12 +16,15 @@ WITH copied AS (
          CAST(row_number() OVER (
            PARTITION BY c.request_id ORDER BY c.preference, c.output_tokens DESC NULLS LAST, c.source_line) AS BIGINT) AS copy
   FROM repeated r RIGHT SEMI JOIN copied c ON r.request_id = c.request_id
+), sizes AS (
+  -- Where the counts add up several passes of the model, they are its cost but not its context.
+  SELECT event_id, max(TRY_CAST(details['tokens'] AS BIGINT)) AS tokens FROM stored_events WHERE kind = 'context_size' GROUP BY event_id
 )
 SELECT session_id, request_id, ranked.agent, ranked.project, thread_id,
        delegate_id IS NOT NULL AS is_delegate, started_at, model, input_tokens, cache_read_tokens,
        cache_write_tokens, final_output_tokens AS output_tokens,
-       input_tokens + coalesce(cache_read_tokens, 0) + coalesce(cache_write_tokens, 0) AS context_tokens,
+       coalesce(s.tokens, input_tokens + coalesce(cache_read_tokens, 0) + coalesce(cache_write_tokens, 0)) AS context_tokens,
        context_window, stop_reason, source_path, source_line
-FROM scope CROSS JOIN ranked
+FROM scope CROSS JOIN (sizes s RIGHT JOIN ranked ON s.event_id = ranked.request_id)
 WHERE copy = 1 AND is_in_scope
   AND (since IS NULL OR started_at >= since) AND (until IS NULL OR started_at < until)

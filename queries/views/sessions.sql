@@ -7,4 +7,7 @@ WHERE (scope.since IS NULL OR s.ended_at >= scope.since)
   AND (scope.until IS NULL OR s.started_at < scope.until)
   AND (scope.agent IS NULL OR s.agent = scope.agent)
   AND (scope.project IS NULL OR s.project = scope.project
-       OR ends_with(replace(s.project, '\', '/'), '/' || scope.project))
+       OR ends_with(replace(s.project, '\', '/'), '/' || scope.project)
+       -- A folder on Windows, in any spelling.
+       OR (regexp_like(s.project, '^([A-Za-z]:|/)/') AND ends_with('/' || lower(s.project), '/' || ltrim(
+             regexp_replace(lower(replace(scope.project, '\', '/')), '^//[?.]/(unc/)?', ''), '/'))))

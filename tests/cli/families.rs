@@ -24,6 +24,14 @@ fn a_message_names_the_family_before_the_command_does() {
         ("python3 a.py", "Traceback (most recent call last):\nModuleNotFoundError: No module named 'b'", "dependency"),
         ("python3 a.py", "Traceback (most recent call last):\nKeyError: 'b'", "exception"),
         ("grep test a", "", "no_match"),
+        ("rg a", "rg : 无法\r\n    + FullyQualifiedErrorId : CommandNotFoundException\r\n", "unknown_command"),
+        ("jq .", "jq: The term 'jq' is not recognized as a name of a cmdlet, function", "unknown_command"),
+        ("jq .", "'jq' is not recognized as an internal or external command,\r\noperable program", "unknown_command"),
+        ("cat a", "Get-Content: Cannot find path 'C:\\a' because it does not exist.", "missing_path"),
+        ("type a", "The system cannot find the file specified.\r\n", "missing_path"),
+        ("del a", "Access is denied.\r\n", "permission"),
+        ("a && b", "The token '&&' is not a valid statement separator in this version.", "shell_syntax"),
+        ("ls -la", "Get-ChildItem : A parameter cannot be found that matches parameter name 'la'.", "usage"),
         ("./deploy", "", "silent"),
         ("./deploy", "no luck", "none"),
     ];
@@ -61,4 +69,31 @@ fn a_family_that_many_sessions_share_is_taught_and_measured() {
     assert!(scratch.read("project/CLAUDE.md").unwrap().contains("An edit of an unread file is rejected"));
     scratch.ingest(sessions("later", 5, |log| log.at(jiff::Timestamp::now()).cwd(&project).edit("a", "b", ok(""))));
     assert_eq!(scratch.json(&["effect"])[0]["verdict"], "helped");
+}
+
+#[test]
+fn a_search_that_found_nothing_is_no_failure_and_one_that_broke_is() {
+    let cases = [
+        ("cd src && rg total", exit(""), "ok"),
+        ("git grep -c total", exit("a.rs:0\n"), "ok"),
+        ("npm test 2>&1 | grep FAIL", exit(""), "ok"),
+        ("ls; grep total a", exit("a\nb"), "ok"),
+        ("find . -name '*.rs' -exec grep total {} +", exit(""), "ok"),
+        ("grep total a", error("Error"), "ok"),
+        ("grep total a 2>/dev/null", error("Exit code 2"), "error"),
+        ("rg '('", exit("rg: regex parse error:"), "error"),
+        ("rg total", exit("Der Befehl \"rg\" konnte nicht gefunden werden."), "error"),
+        ("cat a | grep total", exit("cat: a: No such file or directory"), "error"),
+        ("cd gone && grep total a", exit("bash: cd: gone: No such file or directory"), "error"),
+        ("./deploy && grep total a", exit(""), "error"),
+        ("grep total a; false", exit(""), "error"),
+    ];
+    let log = cases.iter().fold(Log::new("s"), |log, (command, reply, _)| log.bash(command, reply.clone()));
+    let again = Log::new("t").times(6, |log, _| log.bash("grep total a", exit("")));
+    let scratch = Scratch::with_logs([log, again]);
+    let outcomes = scratch.rows("SELECT outcome FROM calls WHERE session_id = 's' ORDER BY position");
+    assert_eq!(outcomes, cases.map(|(_, _, outcome)| outcome));
+    let failed = "SELECT classifier FROM findings WHERE session_id = 't' AND classifier = 'loop.failing'
+                  UNION ALL SELECT family FROM failures WHERE session_id = 't'";
+    assert_eq!(scratch.rows(failed), [""; 0]);
 }

@@ -184,3 +184,39 @@ fn what_is_forgotten_is_gone_and_stays_gone() {
     assert!(["ancient", "mistaken", "other"].iter().all(|word| !stored.contains(word)), "{stored}");
     assert!(scratch.error(&["forget", "unheard-of"]).contains("holds no session"));
 }
+
+#[test]
+fn a_new_pattern_reaches_every_view_even_if_the_log_has_moved() {
+    let scratch = Scratch::new();
+    let log = Log::new("s").cwd("/work/ACME-1").model("ACME-2").prompt("go").bash("echo ACME-3", exit("ACME-4"));
+    scratch.write("logs/ACME-5/s.jsonl", log.text());
+    scratch.run(&["ingest", "logs"]);
+    fs::rename(scratch.path("logs/ACME-5"), scratch.path("logs/later-ACME-5")).unwrap();
+    scratch.write("home/.config/failstream/failstream.toml", "[ingest]\nredact = ['ACME-\\d']\n");
+    scratch.run(&["ingest", "logs"]);
+    let views = "SELECT concat(project, cwd) FROM sessions
+                 UNION ALL SELECT concat(project, cwd, command, error, source_path) FROM calls
+                 UNION ALL SELECT output_head FROM call_texts
+                 UNION ALL SELECT concat(project, model, source_path) FROM requests
+                 UNION ALL SELECT concat(project, source_path) FROM events";
+    let shown = scratch.rows(views).concat();
+    assert_eq!((shown.matches("[redacted]").count(), shown.contains("ACME")), (13, false), "{shown}");
+}
+
+#[test]
+fn a_folder_on_windows_is_one_project_in_any_spelling() {
+    let spellings =
+        [r"C:\dev\Shop", r"c:\dev\Shop\", r"\\?\C:\dev\Shop", "c:/dev/shop", r"\\?\UNC\host\Shop", r"\\host\Shop"];
+    let logs = spellings.iter().enumerate().map(|(index, cwd)| {
+        let input = serde_json::json!({ "file_path": format!(r"{}\src\a.ts", cwd.trim_end_matches('\\')) });
+        Log::new(&format!("s{index}")).cwd(cwd).call("Read", input, ok(""))
+    });
+    let scratch = Scratch::with_logs(logs);
+    assert_eq!(
+        scratch.rows("SELECT project, target, count(*) FROM calls GROUP BY 1, 2 ORDER BY 1"),
+        ["//host/Shop src/a.ts 2", "C:/dev/Shop src/a.ts 4"]
+    );
+    for (typed, expected) in [(r"c:\dev\shop", 4), (r"\\?\UNC\host\Shop", 2), ("shop", 6)] {
+        assert_eq!(scratch.json(&["sql", "--project", typed, "SELECT count(*) AS n FROM sessions"])[0]["n"], expected);
+    }
+}

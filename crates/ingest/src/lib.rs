@@ -11,6 +11,7 @@ mod discover;
 mod document;
 mod exclude;
 mod fields;
+mod folder;
 mod input;
 mod jsonl;
 mod judgements;
@@ -51,7 +52,7 @@ use trial::Trial;
 
 /// Raise it when a reader or the redactor changes what it stores: files are then read again, and
 /// the new rows supersede the old.
-const INGEST_VERSION: i32 = 1;
+const INGEST_VERSION: i32 = 2;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

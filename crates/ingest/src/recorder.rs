@@ -11,7 +11,7 @@ use failstream_policy::shell;
 use serde_json::Value;
 
 use crate::jsonl::{Damage, DamageKind};
-use crate::{Error, Ingest, Sink, Tally, repository, text};
+use crate::{Error, Ingest, Sink, Tally, folder, repository, text};
 
 pub const ROWS_PER_FLUSH: usize = 1024;
 const DAMAGE_LISTED: usize = 100;
@@ -117,6 +117,7 @@ impl<'a> Recorder<'a> {
         if let Some(first) = self.rows.requests.pop_if(is_continued) {
             (request.source_line, request.started_at) = (first.source_line, first.started_at);
         }
+        request.model.iter_mut().for_each(|model| self.ingest.redactor.redact_in_place(model));
         self.tally.is_fruitful = true;
         self.rows.requests.push(request);
     }
@@ -126,6 +127,8 @@ impl<'a> Recorder<'a> {
         let redactor = &self.ingest.redactor;
         let texts = [&mut call.command, &mut call.subject, &mut call.cwd].into_iter().flatten();
         texts.chain(&mut call.paths).chain([&mut call.tool]).for_each(|text| redactor.redact_in_place(text));
+        call.cwd.iter_mut().for_each(folder::respell);
+        call.paths.iter_mut().for_each(|path| folder::respell_in(call.cwd.as_deref(), path));
         call.subject.iter_mut().for_each(|subject| text::truncate(subject, DETAIL_BYTES));
 
         if let (Some(_), Some(fields)) = (&call.command, input.as_object_mut()) {
@@ -226,9 +229,15 @@ impl<'a> Recorder<'a> {
         reading.source_path.iter_mut().for_each(redact);
         for thread in &mut threads {
             let Thread { cwd, git_root, git_remote, git_branch, delegate_type, exit_status, details, .. } = thread;
-            [cwd, git_root, git_remote, git_branch, delegate_type, exit_status].into_iter().flatten().for_each(redact);
+            [&mut *cwd, git_root, git_remote, git_branch, delegate_type, exit_status]
+                .into_iter()
+                .flatten()
+                .for_each(redact);
+            [cwd, git_root].into_iter().flatten().for_each(folder::respell);
+            thread.task_id.iter_mut().for_each(redact);
             exit_status.iter_mut().for_each(|status| text::truncate(status, DETAIL_BYTES));
             *details = self.cleaned(std::mem::take(details));
+            details.extend(self.ingest.redactor.digest().map(|digest| ("redaction".to_owned(), digest)));
         }
         self.rows.threads = threads;
         self.rows.readings.push(Reading {

@@ -207,6 +207,8 @@ pub mod event {
     pub const APPROVAL: &str = "approval";
     pub const HOOK_BLOCK: &str = "hook_block";
     pub const BACKGROUND_END: &str = "background_end";
+    /// The size of a request's context, where its usage adds up several passes. Its id is the request's.
+    pub const CONTEXT_SIZE: &str = "context_size";
     pub const CONTEXT_WINDOW: &str = "context_window";
     pub const TURN_END: &str = "turn_end";
     pub const RUN_END: &str = "run_end";

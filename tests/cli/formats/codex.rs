@@ -243,3 +243,20 @@ fn a_rollout_and_its_compressed_form_are_one_session() {
     assert!(!messages(&scratch, &["ingest", "logs"]).contains("warning"));
     assert_eq!((count(&scratch, "sessions"), count(&scratch, "calls")), (1, 1));
 }
+
+#[test]
+fn a_windows_command_an_unavailable_tool_and_rarer_records_are_read() {
+    let words =
+        json!({ "command": [r"C:\Windows\powershell.exe", "-NoProfile", "-Command", "rg a"], "workdir": r"c:\p\sub" });
+    let steps = [
+        call("1", "shell", words, exited(1, "rg : no\r\n + FullyQualifiedErrorId : CommandNotFoundException")),
+        call("2", "request_user_input", json!({}), "request_user_input is unavailable in Default mode"),
+        vec![envelope("response_item", json!({ "type": "context_compaction" }))],
+        vec![envelope("inter_agent_communication", json!({ "content": "hello" }))],
+    ];
+    assert_eq!(
+        ingested([("a.jsonl", rollout("a", steps))])
+            .rows("SELECT cwd, outcome, subcause, command FROM calls ORDER BY position"),
+        ["C:/p/sub error unknown_command rg a", "/p error tool"]
+    );
+}

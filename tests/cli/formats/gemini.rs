@@ -99,3 +99,52 @@ fn a_subagent_belongs_to_the_session_that_its_folder_names() {
         ["main s false", "sub s true"]
     );
 }
+
+#[test]
+fn what_the_client_calls_a_success_may_be_a_failure_or_a_refusal() {
+    let wrapped = |text: &str| format!("<untrusted_context>\n{text}\nProcess Group PGID: 7\n</untrusted_context>");
+    let texts = [
+        format!(
+            "Output too large. Showing less.\n{}\n\n<hook_context>a</hook_context>",
+            wrapped("Output: a\nExit Code: 1")
+        ),
+        "Command injection detected: command substitution syntax found in command arguments.".to_owned(),
+        wrapped("Output: (empty)\nSignal: 9"),
+        wrapped("Output: a\nExit Code: 0\nSignal: 0"),
+    ];
+    let replies = ["a", "b", "c", "d"]
+        .iter()
+        .zip(texts)
+        .map(|(id, text)| reply(id, id, id, "success", json!([response(id, &text)])));
+    assert_outcomes(&ingested([("s.jsonl", session(replies.collect()))]), "error:exit denied:guard error:exit ok");
+}
+
+#[test]
+fn calls_have_their_purpose_target_and_folder() {
+    let calls = [
+        ("run_shell_command", json!({ "command": "make", "dir_path": "sub" })),
+        ("web_fetch", json!({ "prompt": "Sum up https://a.example/b, briefly" })),
+        ("read_many_files", json!({ "include": ["src/*.rs"] })),
+        ("update_topic", json!({})),
+        ("tracker_create_task", json!({})),
+    ];
+    let calls = calls.map(|(name, args)| json!({ "id": name, "name": name, "args": args }));
+    let message = json!({ "id": "m", "type": "gemini", "timestamp": "2026-03-01T10:00:01Z", "toolCalls": calls });
+    let scratch = saved([("p/chats/s.jsonl", session(vec![message])), ("p/.project_root", "/p".to_owned())]);
+    scratch.run(&["ingest", "logs"]);
+    assert_eq!(
+        scratch.rows("SELECT action, cwd, target FROM calls ORDER BY position"),
+        ["shell /p/sub make", "fetch /p https://a.example/b", "read /p src/*.rs", "note /p", "note /p"]
+    );
+}
+
+/// https://github.com/google-gemini/gemini-cli/pull/26514
+#[test]
+fn an_imported_session_counts_its_history_once() {
+    let copied = passed("f00d3a11-f97c-4043-bedf-df2855e27d00", "a", "first");
+    let own = passed("657a05c7-8865-4bea-906b-19ff8564d392", "a2", "second");
+    let header = json!({ "sessionId": "fork", "projectHash": "abc", "startTime": "2026-03-02T10:00:00Z" });
+    let scratch = ingested([("s.jsonl", session(vec![copied.clone()])), ("fork.jsonl", lines([header, copied, own]))]);
+    let sql = "SELECT c.session_id, command, outcome FROM calls c JOIN requests USING (request_id) ORDER BY 2";
+    assert_eq!(scratch.rows(sql), ["s first ok", "fork second ok"]);
+}

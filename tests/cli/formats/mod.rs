@@ -1,8 +1,9 @@
-//! The readers of other logs than Claude Code's transcripts: real recordings, and each format's traps.
+//! The readers: real recordings, and each format's traps.
 
 mod atif;
 mod benchmarks;
 mod chat;
+mod claude_code;
 mod codex;
 mod gemini;
 mod opencode;

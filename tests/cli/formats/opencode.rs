@@ -1,5 +1,7 @@
 use std::fs;
 
+use failstream_model::{Call, Reading, Rows, Thread};
+use failstream_store::Store;
 use rusqlite::Connection;
 use serde_json::{Value, json};
 
@@ -103,4 +105,51 @@ fn the_tree_is_read_and_one_refusal_of_several_calls_is_one_decision() {
     scratch.write("logs/storage/part/msg_a/prt_3.json", pretty(part("3", json!({ "status": "pending" }))));
     scratch.run(&["ingest", "logs"]);
     assert_eq!(count(&scratch, "calls"), 3);
+}
+
+/// A session that began at `start`, with one reply for each time.
+fn export(id: &str, start: i64, times: &[i64]) -> String {
+    const DAY: i64 = 1_772_359_200_000;
+    let message = |time: &i64| {
+        let tokens = json!({ "input": 10, "output": 5, "reasoning": 100 });
+        let state = json!({ "status": "completed", "input": { "command": "make", "workdir": "/p/sub" } });
+        json!({
+            "info": { "id": format!("msg_{id}{time}"), "role": "assistant", "time": { "created": DAY + time }, "tokens": tokens },
+            "parts": [part("call_0", state)],
+        })
+    };
+    let info = json!({ "id": format!("ses_{id}"), "directory": "/p", "time": { "created": DAY + start } });
+    pretty(json!({ "info": info, "messages": times.iter().map(message).collect::<Vec<_>>() }))
+}
+
+/// https://github.com/anomalyco/opencode/issues/31032
+#[test]
+fn a_fork_counts_its_history_once_and_a_session_beside_it_keeps_its_own() {
+    let scratch = ingested([
+        ("a.json", export("first", 0, &[10, 20])),
+        ("b.json", export("copy", 30, &[10, 20, 40])),
+        ("c.json", export("beside", 0, &[11, 20])),
+    ]);
+    let sql = "SELECT c.session_id, cwd, count(*), sum(output_tokens)
+               FROM calls c FULL JOIN requests USING (request_id) GROUP BY 1, 2 ORDER BY 1";
+    assert_eq!(scratch.rows(sql), ["ses_beside /p/sub 2 210", "ses_copy /p/sub 1 105", "ses_first /p/sub 2 210"]);
+}
+
+#[test]
+fn rows_that_the_first_release_stored_under_other_ids_give_way() {
+    let scratch = Scratch::new();
+    let store = Store::open_or_create(&scratch.path("store")).unwrap();
+    let transaction = store.begin().unwrap();
+    let mut rows = Rows { readings: vec![Reading { ingest_version: 1, ..Reading::default() }], ..Rows::default() };
+    for session_id in ["ses_a", "ses_gone"].map(String::from) {
+        let call_id = format!("opencode:{session_id}:msg_a10:call_0");
+        rows.calls.push(Call { session_id: session_id.clone(), call_id, ..Call::default() });
+        rows.threads.push(Thread { session_id, agent: "opencode".to_owned(), ..Thread::default() });
+    }
+    transaction.append(&rows).unwrap();
+    transaction.commit().unwrap();
+    drop(store);
+    scratch.write("logs/a.json", export("a", 0, &[10]));
+    scratch.run(&["ingest", "logs"]);
+    assert_eq!(scratch.rows("SELECT session_id, tool FROM calls ORDER BY 1"), ["ses_a bash", "ses_gone"]);
 }

@@ -113,3 +113,20 @@ fn errors_that_share_only_their_heading_are_no_loop() {
         assert_eq!(classifiers(&ingested([("run.json", pretty(events))])), expected);
     }
 }
+
+#[test]
+fn a_forked_conversation_counts_its_history_once() {
+    let action = |id: &str, call_id: &str| {
+        let time = "2026-03-01T10:00:00";
+        json!({ "kind": "ActionEvent", "id": id, "timestamp": time, "tool_name": "terminal", "tool_call_id": call_id, "action": { "command": "ls" } })
+            .to_string()
+    };
+    let copied = action("f00d3a11-f97c-4043-bedf-df2855e27d00", "toolu_01a59660b3af326e2e864a4d");
+    let scratch = ingested([
+        ("a/events/event-00000.json", copied.clone()),
+        ("a/events/event-00001.json", action("657a05c7-8865-4bea-906b-19ff8564d392", "functions.terminal:1")),
+        ("b/events/event-00000.json", copied),
+        ("b/events/event-00001.json", action("edb6cf36-c698-4a05-93a3-bf83fcc742ea", "functions.terminal:1")),
+    ]);
+    assert_eq!(scratch.rows("SELECT count(*) AS n, (SELECT count(*) FROM requests) FROM calls"), ["3 3"]);
+}

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::tools::{Answer, Tool};
 use crate::fields::Fields;
+use crate::folder;
 use crate::recorder::{Origin, Recorder};
 
 pub struct Session {
@@ -14,6 +15,8 @@ pub struct Session {
     pub origin: Origin,
     /// Within which the reader's keys are unique: at first, the thread. None if they are everywhere.
     pub scope: Option<String>,
+    /// Whether a fork copies rows under their keys, so that a random key needs no scope.
+    pub forks_keep_keys: bool,
     /// The step that the next calls belong to.
     pub request_id: Option<String>,
     pub cwd: Option<String>,
@@ -27,6 +30,7 @@ impl Session {
             agent: agent.to_owned(),
             origin: Origin { session_id: session_id.to_owned(), delegate_id: None, line: 1, time: None },
             scope: Some(session_id.to_owned()),
+            forks_keep_keys: false,
             request_id: None,
             cwd: None,
             version: None,
@@ -50,7 +54,7 @@ impl Session {
     }
 
     pub fn id(&self, key: impl Display) -> String {
-        match &self.scope {
+        match self.scope.as_ref().filter(|_| !(self.forks_keep_keys && starts_random(&key.to_string()))) {
             Some(scope) => format!("{}:{scope}:{key}", self.agent),
             None => format!("{}:{key}", self.agent),
         }
@@ -66,7 +70,11 @@ impl Session {
             call_id: self.id(key),
             native_id,
             request_id: self.request_id.clone(),
-            cwd: tool.call.cwd.clone().or_else(|| self.cwd.clone()),
+            cwd: tool
+                .call
+                .cwd
+                .as_deref()
+                .map_or_else(|| self.cwd.clone(), |own| folder::resolve(self.cwd.as_deref(), own)),
             client_version: self.version.clone(),
             ..tool.call
         };
@@ -106,6 +114,12 @@ impl Session {
 /// Whether an id is long enough to be random, and not a counter or a placeholder.
 pub fn is_unique(id: &str) -> bool {
     id.len() >= 16 && id.contains(|c: char| c.is_ascii_digit())
+}
+
+/// Stricter than [`is_unique`], which a numbered name such as `functions.execute_bash:12` passes.
+fn starts_random(key: &str) -> bool {
+    let start = key.split([':', '.']).next().unwrap_or_default();
+    start.len() >= 20 && start.split(|c: char| !c.is_ascii_digit()).filter(|digits| !digits.is_empty()).count() >= 2
 }
 
 /// A session id for a run that has none, the same wherever its file is copied to. `mark` is what

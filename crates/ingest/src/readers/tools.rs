@@ -45,7 +45,7 @@ impl Answer {
 const ACTIONS: [(&str, &str); 10] = [
     (
         action::SHELL,
-        "bash shell terminal execute_bash bash_command run_command run_shell_command run_command_in_terminal",
+        "bash shell powershell terminal execute_bash bash_command run_command run_shell_command run_command_in_terminal",
     ),
     (action::READ, "read read_file read_many_files get_file view_file"),
     (action::EDIT, "edit write write_file edit_file create_file multiedit replace patch apply_patch"),
@@ -58,7 +58,7 @@ const ACTIONS: [(&str, &str); 10] = [
     (action::SKILL, "skill activate_skill"),
     (action::ASK, "question ask_user exit_plan_mode enter_plan_mode plan_exit plan_enter"),
     (action::WAIT, "wait sleep"),
-    (action::NOTE, "think finish submit todowrite todoread write_todos task_tracker"),
+    (action::NOTE, "think finish submit todowrite todoread write_todos task_tracker update_topic"),
 ];
 
 /// Words for people to read, which differ between repeats of one call.
@@ -76,6 +76,7 @@ impl Tool {
                     action::EDIT
                 }
             }
+            _ if lower.starts_with("tracker_") => action::NOTE,
             _ => action_in(&ACTIONS, &lower).unwrap_or(action::OTHER),
         };
         Self::new(name, action, input)
@@ -100,7 +101,16 @@ impl Tool {
             let patch = input.text().or(input.first(&["patchText", "patch", "input"]).text());
             call.paths = path.into_iter().chain(patched_files(patch.unwrap_or_default())).collect();
         }
+        if action == action::FETCH && call.subject.is_none() {
+            call.subject = input["prompt"].text().and_then(first_url);
+        }
+        if action == action::READ && call.paths.is_empty() {
+            let named = input.first(&["include", "paths"]).list().iter().filter_map(Value::scalar);
+            let (globs, files): (Vec<_>, _) = named.partition(|name| name.contains(['*', '?', '{']));
+            (call.paths, call.subject) = (files, (!globs.is_empty()).then(|| globs.join(" ")));
+        }
         if action == action::SHELL {
+            call.cwd = input.first(&["workdir", "working_directory", "dir_path", "directory", "cwd"]).scalar();
             call.in_background = input["is_background"].flag();
             call.command = match &mut input {
                 Value::Object(fields) => ["command", "cmd", "keystrokes"].iter().find_map(|key| fields.remove(*key)),
@@ -120,18 +130,33 @@ impl Tool {
     }
 }
 
+fn first_url(text: &str) -> Option<String> {
+    let start = ["https://", "http://"].iter().filter_map(|scheme| text.find(scheme)).min()?;
+    let url = text[start..].split(|c: char| c.is_whitespace() || "\"'`<>".contains(c)).next()?;
+    Some(url.trim_end_matches(['.', ',', ';', ':', '!', '?', ')', ']']).to_owned())
+}
+
 /// The action of a table's row that lists the tool.
 pub fn action_in(table: &[(&'static str, &str)], tool: &str) -> Option<&'static str> {
     table.iter().find(|(_, names)| names.split(' ').any(|name| name == tool)).map(|(action, _)| *action)
 }
 
-/// A command given as text or as a list of words. Of `bash -lc SCRIPT`, it is the script.
+/// A command given as text or as a list of words. Of `bash -lc SCRIPT` and its like on Windows, it is the script.
 pub fn command_line(command: &Value) -> Option<String> {
     let words: Vec<&str> = command.list().iter().filter_map(Value::as_str).collect();
-    let is_shell = |program: &str| matches!(program.rsplit('/').next(), Some("bash" | "zsh" | "sh"));
+    let runs_script = |program: &str, options: &[&str]| {
+        let program = program.rsplit(['/', '\\']).next().unwrap_or_default().to_lowercase();
+        let options = options.join(" ").to_lowercase();
+        match program.trim_end_matches(".exe") {
+            "bash" | "zsh" | "sh" => matches!(options.as_str(), "-c" | "-lc"),
+            "powershell" | "pwsh" => matches!(options.rsplit(' ').next(), Some("-command" | "-c")),
+            "cmd" => options.ends_with("/c"),
+            _ => false,
+        }
+    };
     match words[..] {
         [] => command.text().map(|line| line.trim_end().to_owned()),
-        [program, "-c" | "-lc", script] if is_shell(program) => Some(script.trim_end().to_owned()),
+        [program, ref options @ .., script] if runs_script(program, options) => Some(script.trim_end().to_owned()),
         _ => Some(shell_words::join(words)),
     }
 }

@@ -7,17 +7,20 @@ mod events;
 pub mod hooks;
 mod layout;
 mod record;
+mod replies;
 mod tools;
 
 use std::collections::{HashMap, HashSet};
 
-use failstream_model::{Call, Details, Event, Request, digest};
+use failstream_model::{Call, Details, Event, Request, digest, event};
 
 use self::layout::Layout;
-use self::record::{Message, Record};
+use self::record::{Message, Record, Usage};
+use self::replies::{Marks, Replies};
 use super::Format;
 use super::tools::Tool;
 use crate::Error;
+use crate::fields::detail;
 use crate::input::Input;
 use crate::jsonl::{self, DamageKind};
 use crate::lenient::Lenient;
@@ -78,6 +81,7 @@ struct Reader {
     last_sidechain: Option<String>,
     /// The calls that have reported progress, and have no result yet.
     running: HashSet<String>,
+    replies: Replies,
 }
 
 impl Reader {
@@ -187,14 +191,22 @@ impl Reader {
         }
     }
 
-    fn reply(&self, record: &Record, message: &Message, origin: &Origin, out: &mut Recorder) {
+    fn reply(&mut self, record: &Record, message: &Message, origin: &Origin, out: &mut Recorder) {
         // The client writes these itself; no request was made.
         if message.model.text() == Some("<synthetic>") {
             return;
         }
-        let native_id = message.id.string().or_else(|| record.request_id.string());
-        let request_id = shared_id(&native_id.unwrap_or_else(|| record_id(record, origin)));
         let usage = message.usage.object();
+        let marks =
+            Marks { request_id: record.request_id.string(), context_tokens: usage.and_then(Usage::context_tokens) };
+        let request_id = match message.id.text() {
+            Some(message_id) => shared_id(self.replies.key(message_id, marks)),
+            None => shared_id(&marks.request_id.unwrap_or_else(|| record_id(record, origin))),
+        };
+        if let Some(tokens) = usage.and_then(Usage::last_pass_tokens) {
+            let (event_id, details) = (request_id.clone(), detail("tokens", &tokens.to_string()));
+            out.event(origin, Event { event_id, kind: event::CONTEXT_SIZE.to_owned(), details, ..Event::default() });
+        }
         out.request(
             origin,
             Request {
@@ -228,6 +240,7 @@ impl Reader {
     }
 
     fn results(&mut self, record: &Record, message: &Message, origin: &Origin, out: &mut Recorder) {
+        self.replies.note_input();
         let results = || message.blocks().filter_map(|block| Some((block, block.tool_use_id.text()?)));
         let is_alone = results().count() == 1;
         for (block, native_id) in results() {

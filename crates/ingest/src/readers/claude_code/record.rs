@@ -186,6 +186,10 @@ objects! {
         cache_read_input_tokens,
         cache_creation_input_tokens,
         output_tokens,
+        // The passes of one request, which are usages with a `type`.
+        iterations: Objects<'a, Usage<'a>>,
+        #[serde(rename = "type")]
+        kind,
     }
 
     Block("snake_case") {
@@ -262,6 +266,20 @@ objects! {
     HttpError("camelCase") { status, }
 
     ModelUsage("camelCase") { context_window, }
+}
+
+impl Usage<'_> {
+    pub fn context_tokens(&self) -> Option<i64> {
+        let cached = [&self.cache_read_input_tokens, &self.cache_creation_input_tokens].map(Lenient::count);
+        Some(self.input_tokens.count()? + cached.into_iter().flatten().sum::<i64>())
+    }
+
+    /// The context of the model's last pass, if the counts add up several, as around a call of the advisor.
+    pub fn last_pass_tokens(&self) -> Option<i64> {
+        let mut passes = self.iterations.list().iter().filter_map(Lenient::object);
+        let last = passes.rfind(|pass| pass.kind.text() == Some("message"))?.context_tokens();
+        last.filter(|&tokens| tokens > 0 && last != self.context_tokens())
+    }
 }
 
 impl<'a> Message<'a> {

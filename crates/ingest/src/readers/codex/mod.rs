@@ -39,7 +39,8 @@ const PASSED_OVER: &str = "world_state inter_agent_communication_metadata token_
     web_search_end image_generation_end view_image_tool_call entered_review_mode exited_review_mode undo_completed \
     thread_name_updated thread_goal_updated thread_settings_applied thread_rolled_back guardian_assessment \
     sub_agent_activity collab_agent_spawn_end collab_agent_interaction_end collab_waiting_end collab_close_end \
-    collab_resume_end dynamic_tool_call_request dynamic_tool_call_response additional_tools";
+    collab_resume_end dynamic_tool_call_request dynamic_tool_call_response additional_tools context_compaction \
+    inter_agent_communication";
 
 fn is_envelope(record: &Record) -> bool {
     record.has("payload") && record.string("type").is_some_and(|kind| ENVELOPES.contains(&kind.as_str()))

@@ -54,6 +54,5 @@ pub fn tool(name: &str, input: Value) -> Tool {
         input["sandbox_permissions"] == "require_escalated" || input["with_escalated_permissions"] == true;
     call.details = details([("escalated", &is_escalated.into())]);
     call.timeout_ms = input.first(&["timeout_ms", "timeout"]).count();
-    call.cwd = input.first(&["workdir", "working_directory"]).scalar().filter(|folder| folder.starts_with('/'));
     tool.without(&NOISE)
 }

@@ -2,19 +2,21 @@
 //!
 //! JSONL writes a message again as its calls finish, and can rewind or replace the history. Calls
 //! that ran are kept whatever became of their message, each with the first result that it had.
+//!
+//! `--session-file` copies messages into a new session under their ids, so rows are named after their message.
 
+mod output;
 pub mod stream;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
-use std::sync::LazyLock;
 
-use failstream_model::{Details, Micros, Request, action, event, log_rank};
-use regex::Regex;
+use failstream_model::{Details, Micros, Request, event, log_rank};
 use serde_json::Value;
 
+use self::output::answer;
 use super::Format;
-use super::session::{Session, cached_within};
+use super::session::{Session, cached_within, is_unique};
 use super::tools::{Answer, Dialect, Tool};
 use crate::fields::{Fields, detail, details};
 use crate::input::Input;
@@ -64,8 +66,11 @@ fn read(input: &mut Input, out: &mut Recorder) -> Result<(), Error> {
 
 struct Chat {
     session: Session,
-    /// The keys of the calls, results and events that are recorded.
+    id: String,
+    /// The keys of the results and events that are recorded.
     seen: HashSet<String>,
+    /// The scope of each recorded call. A replaced history may put the call into another message.
+    calls: HashMap<String, Option<String>>,
 }
 
 impl Chat {
@@ -81,13 +86,16 @@ impl Chat {
         let hash: String = header.get("projectHash").words().chars().take(12).collect();
         session.at(out, header.line, header.get("startTime").time()).details =
             detail("project", &format!("{AGENT}:{hash}"));
-        Self { session, seen: HashSet::new() }
+        Self { session, id, seen: HashSet::new(), calls: HashMap::new() }
     }
 
     fn message(&mut self, record: &Record, out: &mut Recorder) {
         let message = record.value();
         let key = message["id"].scalar().unwrap_or_else(|| format!("line-{}", record.line));
         self.session.at(out, record.line, message["timestamp"].time());
+        // The client's opening message has the same id in every session.
+        let time = self.session.origin.time.filter(|_| message["type"] == "user").unwrap_or_default();
+        self.session.scope = Some(if is_unique(&key) { format!("{key}@{time}") } else { self.id.clone() });
         let text = message["content"].words();
         let (kind, fields) = match message["type"].text().unwrap_or_default() {
             "gemini" | "model" => return self.reply(&key, record, &message, out),
@@ -128,7 +136,8 @@ impl Chat {
     fn call(&mut self, key: String, call: &Value, out: &mut Recorder) {
         let tool = Tool::named(&call["name"].words(), call["args"].clone());
         let action = tool.call.action.clone();
-        if self.seen.insert(format!("call {key}")) {
+        if !self.calls.contains_key(&key) {
+            self.calls.insert(key.clone(), self.session.scope.clone());
             self.session.call(out, &key, call["id"].scalar(), tool);
         }
         let status = call["status"].text().unwrap_or_default();
@@ -140,12 +149,14 @@ impl Chat {
         let own = responses
             .find(|response| response.is_object() && (response["id"].is_null() || response["id"] == call["id"]));
         let text = own.map_or(&call["resultDisplay"], |own| own["response"].first(&["error", "output"])).words();
-        let details = details([("status", &call["status"]), ("delegate_id", &call["agentId"])]);
-        let mut answer = Answer { is_error: Some(status != "success"), details, ..answer(&action, text) };
+        let mut answer = Answer { is_error: Some(status != "success"), ..answer(&action, text) };
+        answer.details.extend(details([("status", &call["status"]), ("delegate_id", &call["agentId"])]));
         if own.is_none() && status == "success" {
             answer.output = None;
         }
+        let scope = std::mem::replace(&mut self.session.scope, self.calls[&key].clone());
         self.session.untimed_result(out, key, answer);
+        self.session.scope = scope;
     }
 }
 
@@ -178,24 +189,4 @@ fn project_root(project: &Path) -> Option<String> {
         projects.find(|(_, name)| *name == beside::name(project)).map(|(path, _)| path.clone())
     };
     beside::text(&project.join(".project_root")).map(|root| root.trim().to_owned()).or_else(registered)
-}
-
-/// The exit code is in the lines that the client adds below a command's output.
-fn answer(action: &str, text: String) -> Answer {
-    static FOOTER: LazyLock<Regex> = LazyLock::new(|| {
-        let rest = r"(?:\n(?:Signal|Background PIDs|Process Group PGID): .*)*";
-        Regex::new(&format!(r"(?:\nError: \(none\))?(?:\nExit Code: (-?[0-9]+|\(none\)))?{rest}\s*$"))
-            .expect("a valid pattern")
-    });
-    let wrapped =
-        text.strip_prefix("<untrusted_context>\n").and_then(|rest| rest.strip_suffix("\n</untrusted_context>"));
-    let mut text = wrapped.unwrap_or(&text).to_owned();
-    let Some(footer) = FOOTER.captures(&text).filter(|_| action == action::SHELL) else { return Answer::of(text) };
-    let exit_code = footer.get(1).and_then(|code| code.as_str().parse().ok());
-    text.truncate(text.len() - footer[0].len());
-    let is_old = text.starts_with("Command: ");
-    let start =
-        ["\nOutput: ", "\nStdout: "].iter().find_map(|label| Some(text.find(label).filter(|_| is_old)? + label.len()));
-    let output = start.map_or(text.strip_prefix("Output: ").unwrap_or(&text), |start| &text[start..]);
-    Answer { exit_code, ..Answer::of(if output == "(empty)" { "" } else { output }.to_owned()) }
 }

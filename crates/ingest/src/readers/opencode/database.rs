@@ -111,9 +111,11 @@ fn read(input: &mut Input, out: &mut Recorder) -> Result<(), Error> {
                 parts.entry(row["message_id"].words()).or_default().push(data(&row));
             }
         }
-        for (row, number) in messages.iter().zip(1..) {
+        let infos: Vec<_> = messages.iter().map(data).collect();
+        let mut keys = message::Keys::new(&infos);
+        for ((row, info), number) in messages.iter().zip(&infos).zip(1..) {
             let parts = parts.remove(&row["id"].words()).unwrap_or_default();
-            message::read(&mut session, number, &data(row), &parts, out);
+            message::read(&mut session, &mut keys, number, info, &parts, out);
             out.flush_if_full()?;
         }
     }

@@ -1,6 +1,8 @@
 //! One message of OpenCode. In 1.x its parts are kept apart from it; in 2.x they are its `content`.
 
-use failstream_model::{Details, Request, event};
+use std::collections::HashMap;
+
+use failstream_model::{Details, Micros, Request, event};
 use serde_json::Value;
 
 use crate::fields::{Fields, detail, details};
@@ -12,13 +14,49 @@ use crate::recorder::Recorder;
 const PASSED_OVER: &str = "text reasoning file step-start step-finish snapshot patch agent subtask system skill \
     agent-switched model-switched location-switched idle";
 
-pub fn read(session: &mut Session, line: i64, info: &Value, parts: &[Value], out: &mut Recorder) {
-    let key = info["id"].scalar().unwrap_or_else(|| format!("line-{line}"));
+/// Names the messages of a session. A fork copies them under new ids but keeps their times, so a
+/// message is known by its own time and that of the session's first.
+#[derive(Default)]
+pub struct Keys {
+    first: Option<Micros>,
+    repeats: HashMap<String, u32>,
+}
+
+impl Keys {
+    pub fn new<'a>(messages: impl IntoIterator<Item = &'a Value>) -> Self {
+        let first = messages.into_iter().find(|info| matches!(role(info), "user" | "assistant"));
+        Self { first: first.and_then(created), repeats: HashMap::new() }
+    }
+
+    /// Sets the session's scope too. Delegates start side by side, and are not forked.
+    fn of(&mut self, session: &mut Session, line: i64, info: &Value) -> String {
+        let times = self.first.zip(created(info)).filter(|_| session.origin.delegate_id.is_none());
+        let Some((first, own)) = times else {
+            session.scope = Some(session.origin.delegate_id.as_ref().unwrap_or(&session.origin.session_id).clone());
+            return info["id"].scalar().unwrap_or_else(|| format!("line-{line}"));
+        };
+        session.scope = Some(first.to_string());
+        let key = format!("{}-{own}", role(info));
+        let repeats = self.repeats.entry(key.clone()).and_modify(|count| *count += 1).or_default();
+        format!("{key}-{repeats}")
+    }
+}
+
+fn role(info: &Value) -> &str {
+    info.first(&["role", "type"]).text().unwrap_or_default()
+}
+
+fn created(info: &Value) -> Option<Micros> {
+    info["time"]["created"].time().filter(|&time| time > 0)
+}
+
+pub fn read(session: &mut Session, keys: &mut Keys, line: i64, info: &Value, parts: &[Value], out: &mut Recorder) {
+    let key = keys.of(session, line, info);
     let created = info["time"]["created"].time();
     session.cwd = info["path"]["cwd"].scalar().or(session.cwd.take());
     let thread = session.at(out, line, created);
     thread.delegate_type = thread.delegate_id.as_ref().and(info["agent"].scalar()).or(thread.delegate_type.take());
-    match info.first(&["role", "type"]).text().unwrap_or_default() {
+    match role(info) {
         "assistant" => session.request(out, &key, request(info)),
         "user" | "synthetic" | "shell" => {
             let is_typed =
@@ -61,12 +99,16 @@ pub fn read(session: &mut Session, line: i64, info: &Value, parts: &[Value], out
 
 fn request(info: &Value) -> Request {
     let tokens = &info["tokens"];
+    // Later versions leave reasoning out of `output`. Where there is a total, it shows which this is.
+    let others = [&tokens["input"], &tokens["output"], &tokens["cache"]["read"], &tokens["cache"]["write"]];
+    let is_within = tokens["total"].count() == Some(others.into_iter().filter_map(Value::count).sum());
+    let reasoning = tokens["reasoning"].count().filter(|_| !is_within).unwrap_or(0);
     Request {
         model: info["modelID"].scalar().or_else(|| info["model"].first(&["id", "modelID"]).scalar()),
         input_tokens: tokens["input"].count(),
         cache_read_tokens: tokens["cache"]["read"].count(),
         cache_write_tokens: tokens["cache"]["write"].count(),
-        output_tokens: tokens["output"].count(),
+        output_tokens: tokens["output"].count().map(|output| output + reasoning),
         stop_reason: info["finish"].scalar(),
         ..Request::default()
     }

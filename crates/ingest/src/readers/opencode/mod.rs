@@ -1,6 +1,6 @@
 //! OpenCode's sessions: an export, the early tree of JSON files, and the database.
 //!
-//! All three give a message the same id, so a session that is in several counts once.
+//! All three give a message the same key, so a session that is in several counts once.
 
 pub mod database;
 mod message;
@@ -65,6 +65,14 @@ fn parts(tree: &Path, message_id: &Path) -> Vec<PathBuf> {
     message_id.file_name().map(|id| beside::entries(&tree.join("part").join(id))).unwrap_or_default()
 }
 
+/// The first message of the session that this one is in. Ids, and so names, rise with time.
+fn first_message(message: &Path) -> Option<Value> {
+    let names = message.parent()?.read_dir().ok()?.flatten().map(|entry| entry.file_name());
+    let first =
+        names.filter(|name| name.to_str().is_some_and(|it| it.ends_with(".json") && !it.starts_with('.'))).min()?;
+    Some(beside::json(&message.with_file_name(first)))
+}
+
 fn stored_session(tree: &Path, id: &str) -> Value {
     let id = beside::name(Path::new(id));
     let projects = beside::entries(&tree.join("session"));
@@ -87,7 +95,7 @@ fn open_session(id: &str, find: impl Fn(&str) -> Value, out: &mut Recorder) -> S
 }
 
 fn read(input: &mut Input, out: &mut Recorder) -> Result<(), Error> {
-    let tree = input.path.and_then(tree_of);
+    let (input_path, tree) = (input.path, input.path.and_then(tree_of));
     input.each_record(out, FORMAT.recognizes, |record, out| {
         if is_message(record) {
             let info = record.value();
@@ -95,13 +103,17 @@ fn read(input: &mut Input, out: &mut Recorder) -> Result<(), Error> {
             let mut session = open_session(&info["sessionID"].words(), find, out);
             let files = tree.map(|tree| parts(tree, info["id"].words().as_ref())).unwrap_or_default();
             let parts: Vec<_> = files.iter().map(|file| beside::json(file)).collect();
-            message::read(&mut session, record.line, &info, &parts, out);
+            let first = input_path.filter(|_| tree.is_some()).and_then(first_message);
+            message::read(&mut session, &mut message::Keys::new(&first), record.line, &info, &parts, out);
         } else if let Some(id) = record.child("info").string("id") {
             let find = |wanted: &str| if wanted == id { record.get("info") } else { Value::Null };
             let mut session = open_session(&id, find, out);
-            for message in record.list("messages") {
-                let info = if message.has("info") { message.get("info") } else { message.value() };
-                message::read(&mut session, message.line, &info, message.get("parts").list(), out);
+            let messages = record.list("messages");
+            let infos: Vec<_> =
+                messages.iter().map(|it| if it.has("info") { it.get("info") } else { it.value() }).collect();
+            let mut keys = message::Keys::new(&infos);
+            for (message, info) in messages.iter().zip(&infos) {
+                message::read(&mut session, &mut keys, message.line, info, message.get("parts").list(), out);
             }
         } else {
             out.tally.unknown_records += 1;

@@ -30,6 +30,6 @@ fn read(input: &mut Input, out: &mut Recorder) -> Result<(), Error> {
             "tokens": part["tokens"], "finish": part["reason"], "error": line["error"],
         });
         let parts = if part.is_null() { &[] } else { std::slice::from_ref(part) };
-        message::read(&mut session, record.line, &info, parts, out);
+        message::read(&mut session, &mut message::Keys::default(), record.line, &info, parts, out);
     })
 }

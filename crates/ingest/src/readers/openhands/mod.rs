@@ -69,7 +69,7 @@ fn read(input: &mut Input, out: &mut Recorder) -> Result<(), Error> {
     let mut loose = input.path.and_then(place_of).map(|(conversation, number)| {
         out.follow(number);
         out.tally.is_fruitful = true;
-        Session::new(AGENT, &conversation, log_rank::NATIVE)
+        Session { forks_keep_keys: true, ..Session::new(AGENT, &conversation, log_rank::NATIVE) }
     });
     input.each_record(out, FORMAT.recognizes, |record, out| {
         let Some(events) = listed_events(record) else {

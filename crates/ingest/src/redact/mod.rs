@@ -1,0 +1,189 @@
+//! Replaces secrets with a marker, before any text is cut, hashed or stored.
+//!
+//! One pass over a text looks for keywords. Only where one stands is the text looked at more closely,
+//! and a pattern is compiled when it is first needed.
+
+mod keywords;
+mod labelled;
+mod names;
+mod phrases;
+#[cfg(test)]
+mod tests;
+mod tokens;
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use failstream_model::{REDACTED, digest};
+use regex::Regex;
+use serde_json::Value;
+
+use self::keywords::Keywords;
+use crate::Error;
+
+type Spans = Vec<Range<usize>>;
+
+/// What a keyword may be a part of.
+#[derive(Clone, Copy)]
+enum Lead {
+    Name,
+    Phrase(usize),
+    Token(usize),
+}
+
+static KEYWORDS: LazyLock<Keywords<Lead>> = LazyLock::new(|| {
+    let names = names::KEYWORDS.split(' ').map(|word| (word, Lead::Name));
+    let phrases = phrases::keywords().map(|(word, index)| (word, Lead::Phrase(index)));
+    Keywords::new(names.chain(phrases).chain(tokens::keywords().map(|(word, index)| (word, Lead::Token(index)))))
+});
+
+#[derive(Debug, Default)]
+pub struct Redactor {
+    user: Vec<Regex>,
+}
+
+impl Redactor {
+    pub fn new(user_patterns: &[String]) -> Result<Self, Error> {
+        let compile = |pattern: &String| {
+            let refusal = |reason: String| Error::Pattern { pattern: pattern.clone(), reason };
+            match Regex::new(pattern) {
+                Ok(regex) if regex.is_match("") => Err(refusal("it matches empty text".into())),
+                compiled => compiled.map_err(|error| refusal(error.to_string())),
+            }
+        };
+        Ok(Self { user: user_patterns.iter().map(compile).collect::<Result<_, _>>()? })
+    }
+
+    pub(crate) fn user_patterns(&self) -> Vec<&str> {
+        self.user.iter().map(Regex::as_str).collect()
+    }
+
+    /// Tells rows that were redacted with these patterns from other rows. None without patterns.
+    pub(crate) fn digest(&self) -> Option<String> {
+        (!self.user.is_empty()).then(|| format!("{:x}", digest(&self.user_patterns().join("\0"))))
+    }
+
+    pub fn redact<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        // All patterns see the original, so that one's marker cannot hide a secret from another.
+        let mut secrets = match Uncoloured::of(text) {
+            Some(plain) => self.secrets(&plain.text).into_iter().map(|secret| plain.original(secret)).collect(),
+            None => self.secrets(text),
+        };
+        if secrets.is_empty() {
+            return Cow::Borrowed(text);
+        }
+        secrets.sort_by_key(|secret| secret.start);
+        let (mut redacted, mut done) = (String::with_capacity(text.len()), 0);
+        for secret in secrets {
+            if secret.start >= done {
+                redacted.push_str(&text[done..secret.start]);
+                redacted.push_str(REDACTED);
+            }
+            done = done.max(secret.end);
+        }
+        redacted.push_str(&text[done..]);
+        Cow::Owned(redacted)
+    }
+
+    fn secrets(&self, text: &str) -> Spans {
+        let (mut secrets, mut named_until, mut phrases_tried) = (Spans::new(), 0, 0_u64);
+        let mut tokens = tokens::Search::default();
+        KEYWORDS.find(text, |start, lead| match lead {
+            Lead::Name if start >= named_until => named_until = labelled::find(text, start, &mut secrets),
+            Lead::Phrase(index) if phrases_tried & (1 << index) == 0 => {
+                phrases_tried |= 1 << index;
+                phrases::find(index, text, &mut secrets);
+            }
+            Lead::Token(index) => tokens.find(index, text, start, &mut secrets),
+            Lead::Name | Lead::Phrase(_) => {}
+        });
+        for pattern in &self.user {
+            secrets.extend(pattern.find_iter(text).map(|secret| secret.range()));
+        }
+        secrets.retain(|secret| !secret.is_empty());
+        secrets
+    }
+
+    pub(crate) fn redact_in_place(&self, text: &mut String) {
+        if let Cow::Owned(redacted) = self.redact(text) {
+            *text = redacted;
+        }
+    }
+
+    /// Redacts each string on its own, since JSON's escapes would hide shapes from the patterns.
+    pub(crate) fn redact_json(&self, value: &mut Value) {
+        match value {
+            Value::String(text) => self.redact_in_place(text),
+            Value::Array(items) => {
+                let mut option: Option<String> = None;
+                for item in items {
+                    let next = item.as_str().filter(|word| word.starts_with('-') && !word.contains([' ', '=']));
+                    let next = next.map(str::to_owned);
+                    self.redact_field(option.as_deref().filter(|_| next.is_none()), item);
+                    option = next;
+                }
+            }
+            Value::Object(fields) => {
+                // A pair such as `{"name": "API_KEY", "value": "…"}`.
+                let named =
+                    fields.iter().find(|(key, _)| ["name", "key"].iter().any(|it| key.eq_ignore_ascii_case(it)));
+                let name = named.and_then(|(_, name)| name.as_str()).map(str::to_owned);
+                for (mut key, mut field) in std::mem::take(fields) {
+                    let label = name.as_deref().filter(|_| key.eq_ignore_ascii_case("value")).unwrap_or(&key);
+                    self.redact_field(Some(label), &mut field);
+                    self.redact_in_place(&mut key);
+                    fields.insert(key, field);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn redact_field(&self, label: Option<&str>, field: &mut Value) {
+        let is_secret = label.is_some_and(|label| match &*field {
+            Value::String(text) => names::field_holds_secret(label, text),
+            Value::Number(number) => names::field_holds_secret(label, &number.to_string()),
+            _ => false,
+        });
+        if is_secret { *field = REDACTED.into() } else { self.redact_json(field) }
+    }
+}
+
+/// A text without its terminal escapes, which may stand within a name or a secret.
+struct Uncoloured {
+    text: String,
+    /// For each escape, where it stood in `text`, and the bytes of all escapes up to its end.
+    gaps: Vec<(usize, usize)>,
+}
+
+impl Uncoloured {
+    fn of(coloured: &str) -> Option<Self> {
+        static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"(?:\x1b|\\(?:u001[bB]|x1[bB]|033|e))(?:\[[0-9;:?]*[A-Za-z]|\([AB0])").expect("a valid pattern")
+        });
+        // Within JSON or code, an escape is spelled out.
+        let bytes = coloured.as_bytes();
+        let starts_escape = |at: usize| match &bytes[at..] {
+            [0x1b, ..] => true,
+            rest => [r"\u001", r"\x1", r"\033[", r"\e["].iter().any(|start| rest.starts_with(start.as_bytes())),
+        };
+        memchr::memchr2_iter(0x1b, b'\\', bytes).find(|&at| starts_escape(at))?;
+        let (mut text, mut gaps, mut done) = (String::with_capacity(coloured.len()), Vec::new(), 0);
+        for escape in ESCAPE.find_iter(coloured) {
+            text.push_str(&coloured[done..escape.start()]);
+            done = escape.end();
+            gaps.push((text.len(), done - text.len()));
+        }
+        text.push_str(&coloured[done..]);
+        Some(Self { text, gaps })
+    }
+
+    fn original(&self, span: Range<usize>) -> Range<usize> {
+        let removed_before = |byte: usize| {
+            let gaps = &self.gaps[..self.gaps.partition_point(|(at, _)| *at <= byte)];
+            gaps.last().map_or(0, |(_, removed)| *removed)
+        };
+        span.start + removed_before(span.start)..span.end + removed_before(span.end - 1)
+    }
+}
