@@ -6,7 +6,7 @@ use std::io::{self, Read};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::medium::{Medium, from_versioned};
+use crate::medium::{Medium, from_versioned, is_draft};
 use crate::{Error, Result, tables};
 
 pub(crate) const COMMITS: &str = "commits";
@@ -89,10 +89,9 @@ impl Inventory {
             }
         }
         let names = || commits.iter().map(|(name, _)| name);
-        inventory.pending = names().filter_map(|name| name.strip_suffix(PENDING)).map(str::to_owned).collect();
+        inventory.pending = names().filter_map(|name| id_in(name, PENDING)).map(str::to_owned).collect();
         inventory.drafts.extend(names().filter(|name| is_draft(name)).map(|name| format!("{COMMITS}/{name}")));
-        let ids: Vec<&str> =
-            names().filter(|name| !name.starts_with('.')).filter_map(|name| name.strip_suffix(".json")).collect();
+        let ids: Vec<&str> = names().filter_map(|name| id_in(name, ".json")).collect();
         let keys: Vec<String> = ids.iter().map(|id| format!("{COMMITS}/{id}.json")).collect();
         for ((bytes, key), id) in medium.read_all(&keys)?.into_iter().zip(keys).zip(ids) {
             match from_versioned::<Commit>(&bytes, &medium.locate(&key)) {
@@ -116,7 +115,7 @@ impl Inventory {
                 let file = DataFile { table: table.to_owned(), name, bytes, checksum: None };
                 if is_draft(&file.name) {
                     inventory.drafts.push(file.key());
-                } else if file.name.ends_with(".parquet") && uuid::Uuid::parse_str(file.id()).is_ok() {
+                } else if id_in(&file.name, ".parquet").is_some() {
                     inventory.present.insert(file.key(), file);
                 }
             }
@@ -145,6 +144,9 @@ impl Inventory {
     }
 }
 
-fn is_draft(name: &str) -> bool {
-    name.starts_with(".tmp")
+/// None for a name that we would not give a file: that one is somebody else's.
+pub(crate) fn id_in<'a>(name: &'a str, suffix: &str) -> Option<&'a str> {
+    let is_ours =
+        |id: &&str| uuid::Uuid::parse_str(id).is_ok_and(|it| it.get_version_num() == 7 && it.to_string() == *id);
+    name.strip_suffix(suffix).filter(is_ours)
 }

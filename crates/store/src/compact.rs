@@ -5,8 +5,9 @@ use std::time::{Duration, SystemTime};
 
 use serde::Serialize;
 
-use crate::commit::{COMMITS, DataFile, Inventory, PENDING};
-use crate::medium::{Medium, lock_file};
+use crate::commit::{COMMITS, DataFile, Inventory, PENDING, id_in};
+use crate::medium::{DRAFT, Medium, lock_file};
+use crate::repair::DAMAGED;
 use crate::{At, Result, SCRATCH, Store, tables};
 
 const SMALL_BYTES: u64 = 64 << 20;
@@ -101,9 +102,12 @@ impl Store {
             self.medium.remove(&format!("{COMMITS}/{id}{PENDING}"))?;
         }
         inventory.spent_commits().try_for_each(|id| self.medium.remove(&format!("{COMMITS}/{id}.json")))?;
-        for (id, _) in self.medium.list(SCRATCH)?.iter().filter(|(id, _)| is_older(id, grace) && age(id).is_some()) {
+        for (id, _) in
+            self.medium.list(SCRATCH)?.iter().filter(|(id, _)| is_older(id, grace) && id_in(id, "").is_some())
+        {
             self.medium.remove_folder(&format!("{SCRATCH}/{id}"))?;
         }
+        ["", DAMAGED].iter().try_for_each(|folder| self.home.remove_where(folder, |name| name.starts_with(DRAFT)))?;
         Ok(data.len() as u64)
     }
 }

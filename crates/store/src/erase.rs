@@ -5,9 +5,7 @@ use std::time::Duration;
 
 use failstream_model::{Call, CallResult, Erased, Erasure, Event, Fact, Reading, Request, Row, Thread};
 
-use crate::medium::Medium;
-use crate::repair::DAMAGED;
-use crate::{REPORTS, Result, Snapshot, Store, Transaction};
+use crate::{Result, Snapshot, Store, Transaction};
 
 impl Store {
     /// Deletes the old files of an erasure that was interrupted after its commit.
@@ -32,8 +30,8 @@ impl Store {
         rewrite.facts::<CallResult>()?;
         rewrite.facts::<Event>()?;
         rewrite.readings()?;
-        // These may quote erased rows. They go first, so that no crash can leave them behind.
-        [REPORTS, DAMAGED].into_iter().try_for_each(|folder| self.home.remove_folder(folder))?;
+        // These may hold erased rows. They go first, so that no crash can leave them behind.
+        self.remove_damaged_rows()?;
         rewrite.transaction.commit()?;
         self.delete_unneeded(Duration::ZERO).map(drop)
     }

@@ -11,6 +11,11 @@ pub enum Error {
     #[error("there is no store in {0}; `failstream run` or `failstream ingest` creates it")]
     Missing(PathBuf),
     #[error(
+        "{place} holds other things, such as {example}, and is no store; name a new or empty folder. \
+         If it is a store that lost its failstream-store.json, write `{{\"format\": 1}}` into that file"
+    )]
+    Occupied { place: PathBuf, example: String },
+    #[error(
         "{path} has store format {format}, and this failstream opens formats up to {FORMAT}; \
          the store is untouched, and a newer failstream will open it"
     )]
@@ -38,14 +43,7 @@ impl Error {
     }
 
     pub(crate) fn in_marker(self) -> Self {
-        self.with_remedy(r#"write `{"format": 1}` into it"#)
-    }
-
-    pub(crate) fn in_ledger(self) -> Self {
-        self.with_remedy("restore it from a backup, or move it away, after which its change must be undone by hand")
-    }
-
-    fn with_remedy(self, remedy: &'static str) -> Self {
+        let remedy = r#"write `{"format": 1}` into it"#;
         match self {
             Self::Damaged { path, reason } => Self::BeyondRepair { path, reason, remedy },
             other => other,

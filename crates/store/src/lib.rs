@@ -15,7 +15,6 @@ mod snapshot;
 mod transaction;
 
 use std::fs::{self, File};
-use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -26,9 +25,9 @@ pub use bucket::BucketUrl;
 pub use compact::Compacted;
 pub use error::Error;
 use error::{At, Result};
-pub use journal::Journal;
+pub use journal::{Journal, Page};
 pub use medium::create_private_dir;
-use medium::{Folder, Medium, from_versioned};
+use medium::{DRAFT, Folder, Medium, from_versioned};
 pub use schema::tables;
 pub use snapshot::Snapshot;
 pub use transaction::Transaction;
@@ -39,6 +38,8 @@ const MARKER: &str = "failstream-store.json";
 const REPORTS: &str = "reports";
 /// Holds a folder for each run on a cluster.
 const SCRATCH: &str = "scratch";
+/// What a system puts into a folder that its owner would call empty.
+const LITTER: [&str; 2] = ["lost+found", ".DS_Store"];
 
 /// The part of the marker and of a commit that every format keeps.
 #[derive(Deserialize)]
@@ -106,10 +107,13 @@ impl Store {
     }
 }
 
+/// Makes a store of a place that holds nothing else.
 fn mark(medium: &dyn Medium) -> Result<()> {
-    match medium.publish_json(MARKER, &serde_json::json!({ "format": FORMAT })) {
-        // Another process was first.
-        Err(Error::Io { source, .. }) if source.kind() == io::ErrorKind::AlreadyExists => Ok(()),
-        other => other,
-    }
+    let mut names = medium.list("")?.into_iter().map(|(name, _)| name);
+    let marked = match names.find(|name| !name.starts_with(DRAFT) && !LITTER.contains(&name.as_str())) {
+        Some(example) => Err(Error::Occupied { place: medium.locate(""), example }),
+        None => medium.publish_json(MARKER, &serde_json::json!({ "format": FORMAT })),
+    };
+    // Another process may have been first.
+    marked.or_else(|error| medium.read_all(&[MARKER.to_owned()]).map(drop).map_err(|_| error))
 }

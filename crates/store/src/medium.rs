@@ -13,6 +13,15 @@ use tempfile::NamedTempFile;
 
 use crate::{At, Error, FORMAT, Result, Versioned};
 
+/// Starts the name of a file that is not published yet.
+pub(crate) const DRAFT: &str = ".tmp-failstream-";
+
+/// The first release gave its drafts only `.tmp` and the six random letters.
+pub(crate) fn is_draft(name: &str) -> bool {
+    let random = name.strip_prefix(DRAFT).or_else(|| name.strip_prefix(".tmp"));
+    random.is_some_and(|it| it.len() == 6 && it.bytes().all(|byte| byte.is_ascii_alphanumeric()))
+}
+
 pub(crate) trait Medium: Debug + Send + Sync {
     /// A path or a URL.
     fn locate(&self, key: &str) -> PathBuf;
@@ -52,6 +61,15 @@ pub(crate) fn from_versioned<T: DeserializeOwned>(bytes: &[u8], place: &Path) ->
 #[derive(Debug, Clone)]
 pub(crate) struct Folder(pub PathBuf);
 
+impl Folder {
+    /// Removes the files of a folder that have such a name.
+    pub fn remove_where(&self, folder: &str, is_ours: impl Fn(&str) -> bool) -> Result<()> {
+        let paths = self.list(folder)?.into_iter().filter(|(name, _)| is_ours(name));
+        let mut paths = paths.map(|(name, _)| self.locate(folder).join(name)).filter(|path| path.is_file());
+        paths.try_for_each(|path| unless_missing(fs::remove_file(&path)).map(drop).at(&path))
+    }
+}
+
 impl Medium for Folder {
     fn locate(&self, key: &str) -> PathBuf {
         self.0.join(key)
@@ -67,7 +85,8 @@ impl Medium for Folder {
         for entry in unless_missing(fs::read_dir(&folder)).at(&folder)?.into_iter().flatten() {
             let entry = entry.at(&folder)?;
             // Another writer's draft may be gone by now.
-            let size = unless_missing(fs::metadata(entry.path())).at(&entry.path())?.map(|it| it.len());
+            let metadata = fs::metadata(entry.path()).or_else(|_| entry.metadata());
+            let size = unless_missing(metadata).at(&entry.path())?.map(|it| it.len());
             files.extend(size.map(|size| (entry.file_name().to_string_lossy().into_owned(), size)));
         }
         files.sort();
@@ -86,7 +105,7 @@ impl Medium for Folder {
         let path = self.locate(key);
         let folder = path.parent().unwrap_or(&path);
         create_private_dir(folder)?;
-        NamedTempFile::new_in(folder).at(folder)
+        NamedTempFile::with_prefix_in(DRAFT, folder).at(folder)
     }
 
     /// Fails if the key is taken.
@@ -113,7 +132,7 @@ impl Medium for Folder {
 
 fn unless_missing<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
         other => other.map(Some),
     }
 }

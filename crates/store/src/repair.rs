@@ -1,14 +1,14 @@
 //! Makes a damaged store whole again, with all that can still be read.
 
 use std::collections::{BTreeSet, HashSet};
-use std::io;
 use std::path::PathBuf;
+use std::{fs, io};
 
 use failstream_model::{Reading, Row, Thread};
 
-use crate::commit::{DataFile, Inventory, checksum};
+use crate::commit::{COMMITS, DataFile, Inventory, checksum, id_in};
 use crate::medium::Medium;
-use crate::{At, Error, Result, Snapshot, Store};
+use crate::{At, Error, Result, Snapshot, Store, tables};
 
 pub(crate) const DAMAGED: &str = "damaged";
 
@@ -40,14 +40,25 @@ impl Store {
             transaction.write(&readings_to_repeat(&whole)?)?;
             transaction.removed.extend(whole.files(Reading::TABLE).cloned());
         }
-        damaged.iter().try_for_each(|key| self.copy_aside(key))?;
+        damaged.iter().try_for_each(|key| self.copy_aside(&*self.medium, key))?;
         transaction.commit()?;
         damaged.iter().try_for_each(|key| self.medium.remove(key))?;
         Ok(damaged.iter().map(|key| self.medium.locate(key)).collect())
     }
 
-    fn copy_aside(&self, key: &str) -> Result<()> {
-        let mut original = match self.medium.open(key) {
+    /// Deletes the data and the commits that were set aside, and their folder if nothing else is in it.
+    pub(crate) fn remove_damaged_rows(&self) -> Result<()> {
+        let mut kinds: Vec<_> = tables()?.into_keys().map(|table| (format!("data-{table}-"), ".parquet")).collect();
+        kinds.push((format!("{COMMITS}-"), ".json"));
+        self.home.remove_where(DAMAGED, |name| {
+            kinds.iter().any(|(start, end)| name.strip_prefix(start).and_then(|rest| id_in(rest, end)).is_some())
+        })?;
+        let _ = fs::remove_dir(self.home.locate(DAMAGED));
+        Ok(())
+    }
+
+    pub(crate) fn copy_aside(&self, medium: &dyn Medium, key: &str) -> Result<()> {
+        let mut original = match medium.open(key) {
             Err(error) if error.is_missing_file() => return Ok(()),
             opened => opened?,
         };

@@ -119,6 +119,8 @@ impl Transaction<'_> {
         medium.publish(&pending, medium.draft(&pending)?)?;
         drafts.into_iter().try_for_each(|(key, draft)| medium.publish(&key, draft))?;
         medium.publish_json(&key, &to_json(&Commit { format: FORMAT, added, removed }, &medium.locate(&key))?)?;
-        medium.remove(&pending)
+        // The rows are stored by now, and compaction removes a mark that stays.
+        let _ = medium.remove(&pending);
+        Ok(())
     }
 }
