@@ -38,24 +38,39 @@ pub fn is_attended() -> bool {
     io::stdin().is_terminal() && io::stderr().is_terminal()
 }
 
-pub fn confirm(question: &str) -> Result<bool> {
-    note(question);
-    Ok(choose(&["yes", "no"], "no")? == "yes")
+/// One answer to a question. Any start of one of its words chooses it.
+pub struct Choice {
+    /// The first is its name, and the first letter of the last is its key.
+    pub words: &'static [&'static str],
+    pub meaning: &'static str,
 }
 
-/// Takes a choice or its first letters. When the input ends, the last choice is taken.
-pub fn choose<'a>(choices: &[&'a str], default: &'a str) -> Result<&'a str> {
+pub fn confirm(question: &str) -> Result<bool> {
+    note(question);
+    let choices = [Choice { words: &["yes"], meaning: "go ahead" }, Choice { words: &["no"], meaning: "leave it" }];
+    Ok(choose(&choices, "no")? == "yes")
+}
+
+/// Gives the name of a choice. Any other answer, such as `?`, gets help. When the input ends, the last choice is taken.
+pub fn choose(choices: &[Choice], default: &'static str) -> Result<&'static str> {
+    let label = |choice: &Choice| format!("{} = {}", &choice.words[choice.words.len() - 1][..1], choice.words[0]);
+    let labels = choices.iter().map(label).collect::<Vec<_>>().join(", ");
     loop {
-        write!(io::stderr(), "{} [{default}]: ", choices.join(", "))?;
+        write!(io::stderr(), "{labels}, ? = help [{default}]: ")?;
         let Some(answer) = io::stdin().lines().next().transpose()? else {
-            return Ok(choices.last().unwrap_or(&default));
+            return Ok(choices.last().map_or(default, |choice| choice.words[0]));
         };
         let answer = answer.trim().to_lowercase();
         if answer.is_empty() {
             return Ok(default);
         }
-        if let Some(choice) = choices.iter().find(|choice| choice.starts_with(&answer)) {
-            return Ok(choice);
+        if let Some(choice) = choices.iter().find(|choice| choice.words.iter().any(|word| word.starts_with(&answer))) {
+            return Ok(choice.words[0]);
         }
+        if answer != "?" && !"help".starts_with(&answer) {
+            note(format!("`{answer}` is not an answer here."));
+        }
+        choices.iter().for_each(|choice| note(format!("  {}: {}", label(choice), choice.meaning)));
+        note(format!("Type the letter or the word, then Enter. Enter alone means {default}."));
     }
 }

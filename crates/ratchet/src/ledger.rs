@@ -1,19 +1,18 @@
 //! The Principal's decisions. An edit is recorded as an intent, made, verified, and then settled,
 //! so that the next run can finish or take back what a crash left half done.
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
+mod decision;
 
-use failstream_store::{Journal, Store};
+use std::path::{Path, PathBuf};
+
+pub use decision::{Accepted, Decided, Standing};
+use failstream_policy::edit::read_file;
+use failstream_store::{Journal, Page, Store};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
-use crate::plan::{FileEdit, plan_undo};
-use crate::proposal::{Change, Kind, Origin, Proposal};
-
-/// A rejected proposal returns when its sessions have doubled, and grown by at least this many.
-const MIN_NEW_SESSIONS: u64 = 3;
+use crate::plan::{FileEdit, Handover, Undoing, plan_undo};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 struct Entry {
@@ -27,73 +26,35 @@ struct Entry {
 #[serde(tag = "event", rename_all = "snake_case")]
 enum Event {
     Accept {
-        proposal: Decided,
+        proposal: Box<Decided>,
         edits: Vec<FileEdit>,
+        /// The edits include those that were found made. The first release left them out.
+        #[serde(default)]
+        is_complete: bool,
     },
     Reject {
-        proposal: Decided,
+        proposal: Box<Decided>,
         reason: Option<String>,
     },
     Undo {
         id: String,
         edits: Vec<FileEdit>,
+        #[serde(default)]
+        handovers: Vec<Handover>,
     },
     /// Settles the `accept` or `undo` before it.
     Done,
     Abandoned {
         reason: String,
     },
+    /// Stands for an entry that is damaged or missing. The intent before it counts as done, as nearly all are.
+    Lost,
 }
 
-/// A proposal as it was decided. It quotes no log, so that `forget` need not rewrite the ledger.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Decided {
-    pub id: String,
-    pub kind: Kind,
-    pub agent: String,
-    pub project: String,
-    pub title: String,
-    pub change: Change,
-    pub origin: Origin,
-    pub evidence: Basis,
-    pub classifier_versions: BTreeMap<String, u32>,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Basis {
-    pub sessions: u64,
-    pub calls: u64,
-    pub first_seen: Option<Timestamp>,
-    pub last_seen: Option<Timestamp>,
-    pub session_ids: Vec<String>,
-    pub call_ids: Vec<String>,
-}
-
-/// A decision that has not been undone or replaced.
-#[derive(Debug, Clone)]
-pub struct Standing {
-    pub at: Timestamp,
-    pub who: String,
-    pub proposal: Decided,
-    /// None for a rejection.
-    pub edits: Option<Vec<FileEdit>>,
-    /// The project that its sessions belong to now, which regrouping may have changed.
-    pub project: String,
-}
-
-/// A change in force, as it is shown.
-#[derive(Debug, Serialize)]
-pub struct Accepted {
-    pub id: String,
-    pub kind: Kind,
-    pub agent: String,
-    pub project: String,
-    pub title: String,
-    #[serde(flatten)]
-    pub change: Change,
-    pub files: Vec<PathBuf>,
-    pub accepted_at: Timestamp,
-    pub accepted_by: String,
+impl Entry {
+    fn lost(who: String) -> Self {
+        Self { at: Timestamp::now(), who, event: Event::Lost }
+    }
 }
 
 #[derive(Debug)]
@@ -101,7 +62,7 @@ pub struct Ledger {
     journal: Journal,
     who: String,
     entries: Vec<Entry>,
-    /// What became of edits that a crash had left unsettled.
+    /// What became of damaged entries, and of edits that a crash had left unsettled.
     pub recoveries: Vec<String>,
 }
 
@@ -119,30 +80,56 @@ impl Ledger {
         Ok(Self::read(store, String::new())?.standing().into_iter().filter_map(Accepted::of).collect())
     }
 
+    /// Sets damaged entries aside, and gives their paths. The caller holds the store alone.
+    pub fn repair(store: &Store) -> Result<Vec<PathBuf>, Error> {
+        Ok(store.repair_journal(&Entry::lost("repair".to_owned()))?)
+    }
+
     fn read(store: &Store, who: String) -> Result<Self, Error> {
-        let journal = store.journal();
-        Ok(Self { entries: journal.read()?, journal, who, recoveries: Vec::new() })
+        let mut ledger = Self { journal: store.journal(), who, entries: Vec::new(), recoveries: Vec::new() };
+        ledger.recoveries = ledger.load()?;
+        Ok(ledger)
+    }
+
+    /// Gives a message for each damaged entry.
+    fn load(&mut self) -> Result<Vec<String>, Error> {
+        let mut damage = Vec::new();
+        let entry = |page| match page {
+            Page::Whole(entry) => entry,
+            Page::Gap => Entry::lost(String::new()),
+            Page::Damaged(error) => {
+                damage.push(format!("a decision may be missing: {error}"));
+                Entry::lost(String::new())
+            }
+        };
+        self.entries = self.journal.read()?.into_iter().map(entry).collect();
+        Ok(damage)
     }
 
     /// Oldest first.
     pub fn standing(&self) -> Vec<Standing> {
         let mut standing: Vec<Standing> = Vec::new();
         for (index, Entry { at, who, event }) in self.entries.iter().enumerate() {
-            let is_done = matches!(self.entries.get(index + 1), Some(Entry { event: Event::Done, .. }));
-            let (id, decision) = match event {
-                Event::Accept { proposal, edits } if is_done => (&proposal.id, Some((proposal, Some(edits.clone())))),
-                Event::Reject { proposal, .. } => (&proposal.id, Some((proposal, None))),
-                Event::Undo { id, .. } if is_done => (id, None),
+            let is_done = matches!(self.entries.get(index + 1), Some(Entry { event: Event::Done | Event::Lost, .. }));
+            let (proposal, edits) = match event {
+                Event::Accept { proposal, edits, .. } if is_done => (proposal, Some(edits.clone())),
+                Event::Reject { proposal, .. } => (proposal, None),
+                Event::Undo { id, handovers, .. } if is_done => {
+                    standing.retain(|earlier| earlier.proposal.id != *id);
+                    for handover in handovers {
+                        standing.iter_mut().for_each(|heir| heir.take_over(handover));
+                    }
+                    continue;
+                }
                 _ => continue,
             };
-            standing.retain(|earlier| earlier.proposal.id != *id);
-            standing.extend(decision.map(|(proposal, edits)| Standing {
-                at: *at,
-                who: who.clone(),
-                project: proposal.project.clone(),
-                proposal: proposal.clone(),
-                edits,
-            }));
+            standing.retain(|earlier| earlier.proposal.id != proposal.id);
+            let (project, proposal) = (proposal.project.clone(), Decided::clone(proposal));
+            let mut decision = Standing { at: *at, who: who.clone(), project, proposal, edits };
+            if let Event::Accept { is_complete: false, .. } = event {
+                standing.iter().for_each(|earlier| decision.infer_reliance(earlier));
+            }
+            standing.push(decision);
         }
         standing
     }
@@ -157,8 +144,12 @@ impl Ledger {
             if ledger.find(&proposal.id).is_some_and(|standing| standing.edits.is_some()) {
                 return Ok(None);
             }
-            let edits = plan()?;
-            ledger.carry_out(Event::Accept { proposal, edits: edits.clone() }, &edits)?;
+            let mut edits = plan()?;
+            for other in ledger.standing().into_iter().filter_map(|standing| standing.edits).flatten() {
+                edits.iter_mut().for_each(|edit| edit.share_folders(&other));
+            }
+            let intent = Event::Accept { proposal: Box::new(proposal), edits: edits.clone(), is_complete: true };
+            ledger.carry_out(intent, &edits)?;
             Ok(Some(edits))
         })
     }
@@ -166,18 +157,36 @@ impl Ledger {
     pub fn reject(&mut self, proposal: Decided, reason: Option<String>) -> Result<(), Error> {
         self.exclusively(|ledger| match ledger.find(&proposal.id) {
             Some(Standing { edits: Some(_), .. }) => Err(Error::InForce(proposal.id)),
-            _ => ledger.record(Event::Reject { proposal, reason }),
+            _ => ledger.record(Event::Reject { proposal: Box::new(proposal), reason }),
         })
     }
 
-    /// Takes back an acceptance or a rejection, and gives the edits that this took.
-    pub fn undo(&mut self, id: &str) -> Result<Vec<FileEdit>, Error> {
+    /// What [`Self::undo`] would do. Unless it `is_forced`, a file that is out of reach is an error.
+    pub fn plan_undo(&self, id: &str, is_forced: bool) -> Result<Undoing, Error> {
+        let decision = self.find(id).ok_or_else(|| Error::Undecided(id.to_owned()))?;
+        let made = decision.edits.unwrap_or_default();
+        for edit in made.iter().filter(|edit| !is_forced && edit.has_effect()) {
+            edit.check_in_reach(Path::new(&decision.proposal.project))?;
+        }
+        self.plan_undo_of(id, &made)
+    }
+
+    /// Takes back an acceptance or a rejection.
+    pub fn undo(&mut self, id: &str, is_forced: bool) -> Result<Undoing, Error> {
         self.exclusively(|ledger| {
-            let standing = ledger.find(id).ok_or_else(|| Error::Undecided(id.to_owned()))?;
-            let edits = plan_undo(&standing.edits.unwrap_or_default())?;
-            ledger.carry_out(Event::Undo { id: id.to_owned(), edits: edits.clone() }, &edits)?;
-            Ok(edits)
+            let undoing = ledger.plan_undo(id, is_forced)?;
+            let made = ledger.find(id).and_then(|standing| standing.edits).unwrap_or_default();
+            let (edits, handovers) = (undoing.edits.clone(), undoing.handovers.clone());
+            ledger.carry_out(Event::Undo { id: id.to_owned(), edits, handovers }, &undoing.edits)?;
+            made.iter().for_each(FileEdit::tidy);
+            Ok(undoing)
         })
+    }
+
+    fn plan_undo_of(&self, id: &str, made: &[FileEdit]) -> Result<Undoing, Error> {
+        let standing = self.standing();
+        let mut sides = standing.split(|decision| decision.proposal.id == id);
+        plan_undo(made, sides.next().unwrap_or_default(), sides.next().unwrap_or_default())
     }
 
     fn find(&self, id: &str) -> Option<Standing> {
@@ -192,7 +201,7 @@ impl Ledger {
     }
 
     fn catch_up(&mut self) -> Result<(), Error> {
-        self.entries = self.journal.read()?;
+        self.load()?;
         if let Some((verb, id)) = self.unsettled().map(|(verb, id)| (verb, id.to_owned())) {
             let fate = if self.settle("it was interrupted")? { "is complete" } else { "did not take effect" };
             self.recoveries.push(format!("an interrupted `{verb} {id}` {fate}"));
@@ -224,14 +233,8 @@ impl Ledger {
     /// acceptance is taken back, and half an undo is finished: in doubt, the change is not made.
     fn settle(&mut self, reason: &str) -> Result<bool, Error> {
         let attempt = match self.entries.last().map(|entry| &entry.event) {
-            Some(Event::Accept { edits, .. }) => plan_undo(edits).and_then(|made| match made.len() == edits.len() {
-                true => Ok(true),
-                false => made.iter().try_for_each(FileEdit::write).map(|()| false),
-            }),
-            Some(Event::Undo { id, .. }) => {
-                let made = self.find(id).and_then(|standing| standing.edits).unwrap_or_default();
-                plan_undo(&made).and_then(|left| left.iter().try_for_each(FileEdit::write)).map(|()| true)
-            }
+            Some(Event::Accept { edits, .. }) => keep_if_whole(edits),
+            Some(Event::Undo { id, edits, .. }) => self.finish_undo(id, edits).map(|()| true),
             _ => return Ok(true),
         };
         // A file that cannot be read must not block the ledger for ever.
@@ -246,6 +249,21 @@ impl Ledger {
         Ok(is_done)
     }
 
+    fn finish_undo(&self, id: &str, intended: &[FileEdit]) -> Result<(), Error> {
+        let Some(Standing { edits: Some(made), proposal, .. }) = self.find(id) else { return Ok(()) };
+        let mut left = Vec::new();
+        for edit in &made {
+            let Some(intent) = intended.iter().find(|intent| intent.path == edit.path) else { continue };
+            if read_file(&edit.path)? != intent.after {
+                edit.check_in_reach(Path::new(&proposal.project))?;
+                left.push(edit.clone());
+            }
+        }
+        self.plan_undo_of(id, &left)?.edits.iter().try_for_each(FileEdit::write)?;
+        made.iter().for_each(FileEdit::tidy);
+        Ok(())
+    }
+
     fn record(&mut self, event: Event) -> Result<(), Error> {
         let entry = Entry { at: Timestamp::now(), who: self.who.clone(), event };
         self.journal.append(&entry)?;
@@ -254,50 +272,13 @@ impl Ledger {
     }
 }
 
-impl Decided {
-    pub fn new(proposal: &Proposal, classifier_versions: BTreeMap<String, u32>) -> Self {
-        let Proposal { id, kind, agent, project, title, change, origin, evidence, .. } = proposal.clone();
-        let (session_ids, call_ids) = evidence.examples.into_iter().map(|it| (it.session_id, it.call_id)).unzip();
-        let evidence = Basis {
-            sessions: evidence.sessions,
-            calls: evidence.calls,
-            first_seen: evidence.first_seen,
-            last_seen: evidence.last_seen,
-            session_ids,
-            call_ids,
-        };
-        Self { id, kind, agent, project, title, change, origin, evidence, classifier_versions }
+/// Tells whether all of an acceptance's edits were made, and takes them back if only some were.
+fn keep_if_whole(edits: &[FileEdit]) -> Result<bool, Error> {
+    let made = plan_undo(edits, &[], &[])?.edits;
+    let is_whole = made.len() == edits.iter().filter(|edit| edit.has_effect()).count();
+    if !is_whole {
+        made.iter().try_for_each(FileEdit::write)?;
+        edits.iter().for_each(FileEdit::tidy);
     }
-}
-
-impl Accepted {
-    pub fn of(standing: Standing) -> Option<Self> {
-        let files = standing.edits?.into_iter().map(|edit| edit.path).collect();
-        let Decided { id, kind, agent, project, title, change, .. } = standing.proposal;
-        Some(Self {
-            id,
-            kind,
-            agent,
-            project,
-            title,
-            change,
-            files,
-            accepted_at: standing.at,
-            accepted_by: standing.who,
-        })
-    }
-}
-
-impl Standing {
-    /// Whether this decision still answers a proposal, so that it need not be shown.
-    pub(crate) fn settles(&self, proposal: &Proposal) -> bool {
-        let decided = &self.proposal;
-        let is_regrouped = self.project == proposal.project
-            && (&decided.agent, decided.kind) == (&proposal.agent, proposal.kind)
-            && (&decided.origin.template, &decided.origin.subject)
-                == (&proposal.origin.template, &proposal.origin.subject);
-        let sessions = decided.evidence.sessions;
-        let has_grown = proposal.evidence.sessions >= sessions + sessions.max(MIN_NEW_SESSIONS);
-        (decided.id == proposal.id || is_regrouped) && (self.edits.is_some() || !has_grown)
-    }
+    Ok(is_whole)
 }

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use failstream_policy::claude_code::{DelegateFile, InstructionFile};
-use failstream_policy::edit::read_file;
+use failstream_policy::edit::{read_file, real_path};
 use failstream_policy::{Decision, LoadedFile, Scope, estimate_tokens};
 
 use crate::Error;
@@ -59,6 +59,21 @@ impl Workspace {
             _ => named.or_else(|| self.other_instructions(scope)).map(InstructionFile::plain),
         };
         file.ok_or_else(|| self.lack(scope))
+    }
+
+    /// Whether a file is the user's own or the machine's, by whatever name or link it is reached.
+    pub(crate) fn holds_in_every_project(&self, file: &Path) -> bool {
+        let users = Destination { scope: Some(Scope::User), ..Destination::default() };
+        let claude_code = self.folders.claude_code(&self.root);
+        let claude_settings = claude_code.settings_path(Scope::User);
+        let places = [
+            self.instruction_file(&users).ok().map(|file| file.path),
+            claude_settings.as_ref().map(|settings| settings.with_file_name("rules")),
+            claude_settings,
+            claude_code.managed_dir,
+        ];
+        let file = real_path(file);
+        places.iter().flatten().any(|place| file.starts_with(real_path(place)))
     }
 
     fn other_instructions(&self, scope: Scope) -> Option<PathBuf> {

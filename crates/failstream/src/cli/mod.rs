@@ -73,7 +73,7 @@ pub enum Command {
     Accept(AcceptArgs),
     /// Silence proposals until their evidence has doubled
     Reject(RejectArgs),
-    /// Take back an acceptance or a rejection
+    /// Take back acceptances or rejections
     Undo(UndoArgs),
     /// Compare the sessions before and after each accepted change
     Effect {
@@ -106,7 +106,7 @@ pub enum Command {
     Forget(ForgetArgs),
     /// Merge the store's small files; an ingest does this for a folder when it is due
     Compact,
-    /// Set damaged files of the store aside, and keep all that can still be read
+    /// Set damaged files of the store and its ledger aside, and keep all that can still be read
     Repair,
     /// Print a shell's completions
     Completions {
@@ -254,7 +254,11 @@ pub struct RejectArgs {
 
 #[derive(Debug, Args)]
 pub struct UndoArgs {
-    pub id: String,
+    #[arg(value_name = "ID", required = true)]
+    pub ids: Vec<String>,
+    /// Give up the decision even though its project or files are out of reach; what they hold stays
+    #[arg(long)]
+    pub force: bool,
     /// Show the edits, and write nothing
     #[arg(long)]
     pub dry_run: bool,

@@ -86,7 +86,7 @@ fn print_patch(app: &App, proposal: &Proposal, destination: &Destination) -> Res
 fn checked_plan(proposal: &Proposal, workspace: &Workspace, destination: &Destination) -> Result<Vec<FileEdit>> {
     let id = &proposal.id;
     ensure!(proposal.change != Change::default(), "{id} needs an edit by hand; `failstream show {id}` says why");
-    Ok(plan(&proposal.change, workspace, destination)?)
+    Ok(plan(&proposal.change, workspace, destination)?.into_iter().filter(FileEdit::has_effect).collect())
 }
 
 /// A folder that only a log names is never created.
@@ -121,7 +121,7 @@ pub fn apply(advisor: &mut Advisor, proposal: &Proposal, destination: &Destinati
     advisor.ledger.recoveries.drain(..).for_each(warn);
     let edits = edits?;
     let status = if edits.is_some() { "accepted" } else { "already_accepted" };
-    let edits = edits.unwrap_or_default();
+    let edits = edits.into_iter().flatten().filter(FileEdit::has_effect).collect::<Vec<_>>();
     if let Some(reason) = workspace_of(proposal).why_ignored(&proposal.change, destination) {
         warn(reason);
     }

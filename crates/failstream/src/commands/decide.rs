@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use failstream_ingest::Redactor;
-use failstream_ratchet::{Accepted, FileEdit, Outlook, Proposal, plan_undo};
+use failstream_policy::edit::FileError;
+use failstream_ratchet::{Accepted, Error, FileEdit, Outlook, Proposal, Standing};
 use failstream_report::text::printable;
 use failstream_report::{Format, Listing};
 use serde::Serialize;
@@ -87,28 +88,50 @@ pub fn undo(app: &App, args: &UndoArgs) -> Result<()> {
     let store = app.store()?;
     let mut ledger = open_ledger(&store)?;
     let redactor = Redactor::new(&app.config.ingest.redact)?;
-    let standing = ids::find(&args.id, ledger.standing(), |standing| &standing.proposal.id)?
-        .with_context(|| format!("{} is neither accepted nor rejected, so there is nothing to undo", args.id))?;
-    let (id, made) = (&standing.proposal.id, standing.edits.unwrap_or_default());
-    let ruling = |status, edits: &[FileEdit]| Ruling::new(id, status, edits, &standing.project, &redactor);
-    if args.dry_run {
-        return print(app, &[ruling("would_change", &plan_undo(&made)?)], true);
-    }
-    let is_asked = terminal::is_attended() && !args.yes && !made.is_empty();
-    if is_asked {
-        terminal::note(ruling("would_change", &plan_undo(&made)?).diff);
-        if !terminal::confirm("Take this change back?")? {
-            return print(app, &[ruling("skipped", &[])], false);
+    let mut decisions: Vec<Standing> = Vec::new();
+    // Every undo is planned before any is made, so that a bad one stops them all.
+    for typed in &args.ids {
+        let standing = ids::find(typed, ledger.standing(), |standing| &standing.proposal.id)?
+            .with_context(|| format!("{typed} is neither accepted nor rejected, so there is nothing to undo"))?;
+        let id = &standing.proposal.id;
+        ledger.plan_undo(id, args.force).map_err(|error| explain(id, error))?;
+        if decisions.iter().all(|other| other.proposal.id != *id) {
+            decisions.push(standing);
         }
     }
-    let edits = ledger.undo(id);
-    ledger.recoveries.drain(..).for_each(terminal::warn);
-    let edits = edits?;
-    for untouched in made.iter().filter(|made| !edits.iter().any(|edit| edit.path == made.path)) {
-        terminal::note(format!(
-            "{} is left as it is: the change there was edited or removed since",
-            untouched.path.display()
-        ));
+    let is_asked = terminal::is_attended() && !args.yes && !args.dry_run;
+    let mut rulings = Vec::new();
+    let outcome = decisions.iter().try_for_each(|standing| {
+        let id = &standing.proposal.id;
+        let ruling = |status, edits: &[FileEdit]| Ruling::new(id, status, edits, &standing.project, &redactor);
+        let mut undoing = ledger.plan_undo(id, args.force)?;
+        if is_asked && standing.edits.is_some() {
+            terminal::note(ruling("would_change", &undoing.edits).diff);
+            if !terminal::confirm(&format!("Take {id} back?"))? {
+                rulings.push(ruling("skipped", &[]));
+                return Ok(());
+            }
+        }
+        if !args.dry_run {
+            let done = ledger.undo(id, args.force);
+            ledger.recoveries.drain(..).for_each(terminal::warn);
+            undoing = done.map_err(|error| explain(id, error))?;
+        }
+        undoing.notes.iter().for_each(terminal::note);
+        rulings.push(ruling(if args.dry_run { "would_change" } else { "undone" }, &undoing.edits));
+        Ok(())
+    });
+    if !rulings.is_empty() {
+        print(app, &rulings, !is_asked)?;
     }
-    print(app, &[ruling("undone", &edits)], !is_asked)
+    outcome
+}
+
+fn explain(id: &str, error: Error) -> anyhow::Error {
+    match error {
+        Error::File(FileError::Away { .. }) => {
+            anyhow!("{id} stays accepted: {error}. Undo it once that is back; if it is gone for good, add --force")
+        }
+        other => anyhow::Error::from(other).context(format!("{id} is not undone")),
+    }
 }

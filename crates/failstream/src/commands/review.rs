@@ -10,7 +10,14 @@ use crate::app::App;
 use crate::cli::ReviewArgs;
 use crate::commands::accept::{apply, check_reach, preview};
 use crate::commands::decide::{self, Ruling};
-use crate::terminal::{self, note, warn};
+use crate::terminal::{self, Choice, note, warn};
+
+const CHOICES: [Choice; 4] = [
+    Choice { words: &["accept", "yes"], meaning: "make this change; `failstream undo` takes it back" },
+    Choice { words: &["reject", "no"], meaning: "do not propose it again until its evidence has doubled" },
+    Choice { words: &["skip"], meaning: "decide another time" },
+    Choice { words: &["quit"], meaning: "stop here, and keep the decisions so far" },
+];
 
 pub fn run(app: &App, args: &ReviewArgs) -> Result<()> {
     ensure!(
@@ -43,8 +50,7 @@ fn walk(advisor: &mut Advisor, args: &ReviewArgs, rulings: &mut Vec<Ruling>) -> 
             })
             .map_err(|error| warn(format!("{error:#}")))
             .is_ok();
-        let choices = ["accept", "reject", "skip", "quit"];
-        match terminal::choose(&choices[usize::from(!can_accept)..], "skip")? {
+        match terminal::choose(&CHOICES[usize::from(!can_accept)..], "skip")? {
             "accept" if !proposal.loosens || terminal::confirm("This lets calls run unasked. Allow them?")? => {
                 rulings.push(apply(advisor, proposal, &destination)?);
                 answered_otherwise.extend(&proposal.alternative);

@@ -45,9 +45,7 @@ impl<'a> Block<'a> {
 
 pub(super) fn add_line(text: &mut String, line: &str, imports: &[String]) -> Result<Option<Step>, EditError> {
     check_line(line)?;
-    let is_plain_path =
-        |path: &String| path.ends_with(".md") && path.chars().all(|c| c.is_ascii_alphanumeric() || "./_-".contains(c));
-    if !imports.iter().all(is_plain_path) {
+    if !imports.iter().all(|path| is_plain_path(path)) {
         return Err(EditError::Text("imports something other than a Markdown file"));
     }
     insert_line(text, line.trim(), imports)
@@ -73,6 +71,17 @@ fn insert_line(text: &mut String, line: &str, imports: &[String]) -> Result<Opti
         }
     }
     Ok(Some(Step::AddedLine { line: line.to_owned(), owns_file }))
+}
+
+/// The files that the block keeps loaded.
+pub(super) fn imports(text: &str) -> Vec<String> {
+    let lines = Block::find(text).ok().flatten().map(|block| block.lines).unwrap_or_default();
+    let paths = lines.iter().filter_map(|(line, _)| line.strip_prefix('@'));
+    paths.filter(|path| is_plain_path(path)).map(str::to_owned).collect()
+}
+
+fn is_plain_path(path: &str) -> bool {
+    path.ends_with(".md") && path.chars().all(|c| c.is_ascii_alphanumeric() || "./_-".contains(c))
 }
 
 pub(super) fn remove_line(text: &mut String, line: &str) -> Result<(), EditError> {

@@ -1,10 +1,10 @@
 //! Reads a file, and replaces it in one step.
 
-use std::fs::{self, Metadata};
-use std::io::{self, ErrorKind, Write};
+use std::fs;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
+use super::draft::{Draft, sync_folder_of};
 
 const MAX_LINKS: usize = 40;
 
@@ -17,6 +17,10 @@ pub enum FileError {
     /// It is of a kind that cannot be edited safely.
     #[error("{} is left alone: {}", .0.display(), .1)]
     Refused(PathBuf, &'static str),
+    /// Its folder was moved or unmounted, so nothing is known of the file.
+    #[error("{} is out of reach, since {} is missing or empty", .file.display(), .folder.display())]
+    #[allow(missing_docs, reason = "the message explains the fields")]
+    Away { file: PathBuf, folder: PathBuf },
     /// The operating system refused.
     #[error("cannot access {}", .0.display())]
     Io(PathBuf, #[source] io::Error),
@@ -51,79 +55,73 @@ pub fn link_target(path: &Path) -> Result<PathBuf, FileError> {
     Err(FileError::Refused(path.to_owned(), "its links form a loop"))
 }
 
-/// Replaces a file's text, if it still is `expected`. `None` stands for no file, on either side.
+/// One name for a file however it is reached, whether or not it exists.
+pub fn real_path(path: &Path) -> PathBuf {
+    let target = link_target(path).unwrap_or_else(|_| path.to_owned());
+    let resolved = |part: &Path| {
+        let mut real = part.canonicalize().ok()?;
+        for step in target.strip_prefix(part).ok()? {
+            if step == ".." {
+                real.pop();
+            } else {
+                real.push(step);
+            }
+        }
+        Some(real)
+    };
+    target.ancestors().find_map(resolved).unwrap_or_else(|| target.clone())
+}
+
+/// The folders that [`replace_file`] would have to make for a file, the innermost first.
+pub fn missing_folders(path: &Path) -> Vec<PathBuf> {
+    let is_missing = |folder: &&Path| !folder.as_os_str().is_empty() && fs::symlink_metadata(folder).is_err();
+    real_path(path).ancestors().skip(1).take_while(is_missing).map(Path::to_owned).collect()
+}
+
+/// Refuses a read-only file, and one with several hard links, since no atomic step can replace it under all its names.
+pub fn check_replaceable(path: &Path) -> Result<(), FileError> {
+    let Ok(file) = fs::metadata(path) else { return Ok(()) };
+    let refuse = |reason| Err(FileError::Refused(path.to_owned(), reason));
+    if !file.is_file() {
+        return refuse("it is not a regular file");
+    }
+    #[cfg(unix)]
+    if std::os::unix::fs::MetadataExt::nlink(&file) > 1 {
+        return refuse("it has several hard links, which replacing it would separate");
+    }
+    if file.permissions().readonly() { refuse("it is read-only") } else { Ok(()) }
+}
+
+/// Replaces a file's text with a [`Draft`], if it still is `expected`. `None` stands for no file, on either side.
 ///
-/// A crash leaves the old file or the new one. Permissions, owner and symbolic links are kept, and
-/// missing folders are made. A read-only file is refused, and so is one with several hard links,
-/// since no atomic step can replace it under all its names.
+/// Missing folders are made.
 pub fn replace_file(path: &Path, expected: Option<&str>, new: Option<&str>) -> Result<(), FileError> {
     let target = link_target(path)?;
     let failed = |error| FileError::Io(path.to_owned(), error);
-    let changed = || FileError::Changed(path.to_owned());
-    let check_unchanged = || if read_file(&target)?.as_deref() == expected { Ok(()) } else { Err(changed()) };
+    let check_unchanged = || match read_file(&target)?.as_deref() == expected {
+        true => Ok(()),
+        false => Err(FileError::Changed(path.to_owned())),
+    };
     check_unchanged()?;
     if new == expected {
         return Ok(());
     }
-    let old = fs::metadata(&target).ok();
-    if let Some(reason) = old.as_ref().and_then(obstacle) {
-        return Err(FileError::Refused(path.to_owned(), reason));
-    }
-    let folder = folder_of(&target);
-    let draft = new.map(|text| write_draft(folder, text, old.as_ref())).transpose().map_err(failed)?;
-    // Syncing the draft takes long enough for the client to have written the file.
-    check_unchanged()?;
-    let outcome = match draft {
-        Some(draft) if old.is_some() => draft.persist(&target).map(drop).map_err(|failure| failure.error),
-        Some(draft) => draft.persist_noclobber(&target).map(drop).map_err(|failure| failure.error),
-        None => fs::remove_file(&target),
+    let Some(text) = new else {
+        check_replaceable(path)?;
+        fs::remove_file(&target).map_err(failed)?;
+        sync_folder_of(&target);
+        return Ok(());
     };
-    outcome.map_err(|error| if error.kind() == ErrorKind::AlreadyExists { changed() } else { failed(error) })?;
-    // Not every platform can sync a folder, and the file is in place either way.
-    let _ = fs::File::open(folder).and_then(|folder| folder.sync_all());
-    Ok(())
+    let made = missing_folders(path);
+    let outcome = fs::create_dir_all(folder_of(&target)).map_err(failed).and_then(|()| {
+        let draft = Draft::new(path, text)?;
+        // Syncing the draft takes long enough for the client to have written the file.
+        check_unchanged()?;
+        draft.publish()
+    });
+    outcome.inspect_err(|_| made.iter().for_each(|folder| drop(fs::remove_dir(folder))))
 }
 
-fn folder_of(path: &Path) -> &Path {
+pub(super) fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
-}
-
-fn obstacle(file: &Metadata) -> Option<&'static str> {
-    #[cfg(unix)]
-    if std::os::unix::fs::MetadataExt::nlink(file) > 1 {
-        return Some("it has several hard links, which replacing it would separate");
-    }
-    file.permissions().readonly().then_some("it is read-only")
-}
-
-fn write_draft(folder: &Path, text: &str, old: Option<&Metadata>) -> io::Result<NamedTempFile> {
-    fs::create_dir_all(folder)?;
-    let mut builder = tempfile::Builder::new();
-    builder.prefix(".failstream-").suffix(".tmp");
-    #[cfg(unix)]
-    if old.is_none() {
-        // As for any new file, the umask decides.
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-    }
-    let mut draft = builder.tempfile_in(folder)?;
-    if let Some(old) = old {
-        #[cfg(unix)]
-        keep_owner(draft.as_file(), old)?;
-        draft.as_file().set_permissions(old.permissions())?;
-    }
-    draft.write_all(text.as_bytes())?;
-    draft.as_file().sync_all()?;
-    Ok(draft)
-}
-
-#[cfg(unix)]
-fn keep_owner(draft: &fs::File, old: &Metadata) -> io::Result<()> {
-    use std::os::unix::fs::{MetadataExt, fchown};
-
-    let new = draft.metadata()?;
-    if (new.uid(), new.gid()) == (old.uid(), old.gid()) {
-        Ok(())
-    } else {
-        fchown(draft, Some(old.uid()), Some(old.gid()))
-    }
 }

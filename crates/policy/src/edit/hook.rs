@@ -34,7 +34,8 @@ pub(super) fn add(text: &mut String, command: &str) -> Result<Option<Step>, Edit
 }
 
 pub(super) fn withdraw(text: &mut String, command: &str, created: usize) -> Result<(), EditError> {
-    let Some((hooks, index)) = find(text, command)? else { return Ok(()) };
-    hooks.remove(text, index);
+    if let Some((hooks, index)) = find(text, command)? {
+        hooks.remove(text, index);
+    }
     json::prune(text, &PATH, created)
 }

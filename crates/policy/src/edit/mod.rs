@@ -1,7 +1,7 @@
 //! Minimal edits to settings, rules and instruction files, and their undoing.
 //!
-//! [`apply`] and [`Receipt::undo`] work on text alone; `None` stands for a file that does not exist.
-//! [`read_file`] and [`replace_file`] are the only functions that touch the disk.
+//! [`apply`], [`Receipt::undo`] and [`withdraw`] work on text alone; `None` stands for a file that does not exist.
+//! [`read_file`] and [`replace_file`] take that text from the disk and back.
 //!
 //! ```
 //! use failstream_policy::Decision;
@@ -16,18 +16,22 @@
 
 mod block;
 mod delegate;
+mod draft;
 mod file;
 mod hook;
 mod json;
 mod receipt;
 mod rules;
 mod settings;
+mod withdraw;
 
 use serde::{Deserialize, Serialize};
 
+pub use draft::{Draft, remove_stale_drafts};
 pub(crate) use file::read_regular;
-pub use file::{FileError, link_target, read_file, replace_file};
+pub use file::{FileError, check_replaceable, link_target, missing_folders, read_file, real_path, replace_file};
 pub use receipt::Receipt;
+pub use withdraw::{Withdrawn, withdraw};
 
 use crate::codex::Fault;
 use crate::{Decision, RuleError};
@@ -103,7 +107,7 @@ pub fn apply(changes: &[Change], old: Option<&str>) -> Result<Edited, EditError>
         };
         steps.extend(step);
     }
-    let receipt = Receipt::new(old, &text, steps);
+    let receipt = Receipt::new(old, &text, changes, steps);
     Ok(Edited { text: (old.is_some() || !text.is_empty()).then_some(text), receipt })
 }
 

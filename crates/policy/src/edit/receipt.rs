@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{EditError, block, delegate, hook, rules, settings};
+use super::{Change, EditError, block, delegate, hook, rules, settings};
 use crate::Decision;
 
 /// The record of one [`apply`](super::apply). Of the old file it holds only the span that changed.
@@ -16,6 +16,9 @@ pub struct Receipt {
     end: usize,
     replaced: String,
     steps: Vec<Step>,
+    /// All that was asked for, also what the file held already. The first release did not record it.
+    #[serde(default)]
+    changes: Vec<Change>,
 }
 
 /// A change that took effect, in terms that survive later edits to the file.
@@ -63,7 +66,7 @@ pub(super) enum Step {
 }
 
 impl Receipt {
-    pub(super) fn new(old: Option<&str>, new: &str, steps: Vec<Step>) -> Self {
+    pub(super) fn new(old: Option<&str>, new: &str, changes: &[Change], steps: Vec<Step>) -> Self {
         let before = old.unwrap_or_default();
         let start = shared_bytes(before.chars(), new.chars());
         let tail = shared_bytes(before[start..].chars().rev(), new[start..].chars().rev());
@@ -74,12 +77,34 @@ impl Receipt {
             end: new.len() - tail,
             replaced: before[start..before.len() - tail].to_owned(),
             steps,
+            changes: changes.to_vec(),
         }
     }
 
     /// Whether the file already was as the changes would make it.
     pub fn is_empty(&self) -> bool {
         self.steps.is_empty()
+    }
+
+    /// The changes that took effect.
+    pub fn made(&self) -> Vec<Change> {
+        self.steps.iter().map(Step::change).collect()
+    }
+
+    /// The changes that the edit stands for, whether it made them or found them made.
+    pub fn wanted(&self) -> Vec<Change> {
+        if self.changes.is_empty() { self.made() } else { self.changes.iter().map(Change::bare).collect() }
+    }
+
+    /// Records that the edit found this change made.
+    pub fn rely_on(&mut self, change: Change) {
+        self.changes = self.wanted();
+        self.changes.push(change);
+    }
+
+    /// Whether undoing would restore exact bytes.
+    pub(super) fn fits(&self, current: Option<&str>) -> bool {
+        self.is_empty() || current.is_some_and(|text| fingerprint(text) == self.fingerprint)
     }
 
     /// The text without this edit; `None` when the file should not exist.
@@ -96,8 +121,13 @@ impl Receipt {
         {
             return Ok((!self.created_file).then(|| [head, &self.replaced, tail].concat()));
         }
+        self.revert(current, &[])
+    }
+
+    /// Takes back each step that still stands, except those that make one of the `kept` changes.
+    pub(super) fn revert(&self, current: &str, kept: &[Change]) -> Result<Option<String>, EditError> {
         let mut text = current.to_owned();
-        for step in self.steps.iter().rev() {
+        for step in self.steps.iter().rev().filter(|step| !kept.contains(&step.change())) {
             step.revert(&mut text)?;
         }
         let owns_file = self.steps.iter().any(|step| {
@@ -108,7 +138,32 @@ impl Receipt {
     }
 }
 
+impl Change {
+    /// Without what depends on the file that it went into, so that equal changes compare equal.
+    fn bare(&self) -> Self {
+        match self {
+            Self::AddLine { line, .. } => Self::AddLine { line: line.trim().to_owned(), imports: Vec::new() },
+            other => other.clone(),
+        }
+    }
+}
+
 impl Step {
+    fn change(&self) -> Change {
+        match self.clone() {
+            Self::AddedRule { list, rule, .. } => Change::AddRule { list, rule },
+            Self::RemovedRule { list, rule, kept: 0, .. } => Change::RemoveRule { list, rule },
+            Self::RemovedRule { list, rule, .. } => Change::RemoveRepeats { list, rule },
+            Self::SetEnv { name, value, .. } => Change::SetEnv { name, value },
+            Self::AddedStopHook { command, .. } => Change::AddStopHook { command },
+            Self::SetTools { line, .. } => {
+                Change::SetTools { tools: line.trim_start_matches("tools: ").split(", ").map(str::to_owned).collect() }
+            }
+            Self::AppendedRule { rule, .. } => Change::AppendRule { rule },
+            Self::AddedLine { line, .. } => Change::AddLine { line, imports: Vec::new() },
+        }
+    }
+
     fn revert(&self, text: &mut String) -> Result<(), EditError> {
         match self {
             Self::AddedRule { list, rule, created } => settings::withdraw_rule(text, *list, rule, *created),

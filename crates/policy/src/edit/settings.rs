@@ -41,8 +41,9 @@ pub(super) fn add_rule(text: &mut String, list: Decision, rule: &str) -> Result<
 
 /// Takes out one copy: another was put there by someone else.
 pub(super) fn withdraw_rule(text: &mut String, list: Decision, rule: &str, created: usize) -> Result<(), EditError> {
-    let Some(&index) = positions(text, list, rule)?.first() else { return Ok(()) };
-    remove_at(text, list, index)?;
+    if let Some(&index) = positions(text, list, rule)?.first() {
+        remove_at(text, list, index)?;
+    }
     json::prune(text, &path_of(list), created)
 }
 
@@ -105,13 +106,10 @@ pub(super) fn restore_env(
     created: usize,
 ) -> Result<(), EditError> {
     let Some(env) = json::find(text, &["env"])? else { return Ok(()) };
-    let Some(index) = env.position_of_key(name).filter(|&index| env.items[index].string.as_deref() == Some(value))
-    else {
-        return Ok(());
-    };
-    match previous {
-        Some(json) => text.replace_range(env.items[index].value.clone(), json),
-        None => env.remove(text, index),
+    match (env.position_of_key(name).filter(|&index| env.items[index].string.as_deref() == Some(value)), previous) {
+        (Some(index), Some(json)) => text.replace_range(env.items[index].value.clone(), json),
+        (Some(index), None) => env.remove(text, index),
+        (None, _) => {}
     }
     json::prune(text, &["env"], created)
 }

@@ -1,7 +1,7 @@
 //! Text edits and their undoing.
 
 use failstream_policy::Decision;
-use failstream_policy::edit::{Change, EditError, Receipt, apply};
+use failstream_policy::edit::{Change, EditError, Receipt, apply, withdraw};
 use fastrand::Rng;
 use serde_json::{Value, json};
 
@@ -179,4 +179,115 @@ fn a_broken_file_is_an_error() {
     assert!(matches!(edit(allow("X"), "{}").1.undo(Some("{")), Err(EditError::Settings(_))));
     assert_eq!(apply(&[line("a")], Some("<!-- failstream:begin -->\n")), Err(EditError::Markers));
     assert!(matches!(apply(&[allow("bash(make)")], None), Err(EditError::Rule(_))));
+}
+
+/// One file, and the edits of ours that stand in it, oldest first.
+struct Stack {
+    text: Option<String>,
+    edits: Vec<(Vec<Change>, Receipt)>,
+}
+
+impl Stack {
+    fn on(text: Option<&str>) -> Self {
+        Self { text: text.map(str::to_owned), edits: Vec::new() }
+    }
+
+    fn push(&mut self, changes: Vec<Change>) {
+        let edited = apply(&changes, self.text.as_deref()).unwrap();
+        self.text = edited.text;
+        self.edits.push((changes, edited.receipt));
+    }
+
+    fn undo(&mut self, index: usize) {
+        let (_, receipt) = self.edits.remove(index);
+        let later: Vec<_> = self.edits[index..].iter().map(|edit| &edit.1).collect();
+        let withdrawn = withdraw(&receipt, &later, self.text.as_deref()).unwrap();
+        self.text = withdrawn.text;
+        self.edits[index..].iter_mut().zip(withdrawn.later).for_each(|(edit, receipt)| edit.1 = receipt);
+    }
+}
+
+fn clashing_change(rng: &mut Rng, is_markdown: bool, word: &str) -> Change {
+    let (list, rule) = ([Decision::Allow, Decision::Deny][rng.usize(..2)], format!("Bash({word})"));
+    match rng.u8(..6) {
+        _ if is_markdown => line(word),
+        0 => Change::RemoveRule { list, rule },
+        1 => Change::RemoveRepeats { list, rule },
+        2 => Change::SetEnv { name: "A".into(), value: word.into() },
+        3 => Change::AddStopHook { command: word.into() },
+        _ => Change::AddRule { list, rule },
+    }
+}
+
+#[test]
+fn after_any_undo_the_file_is_as_if_only_the_other_edits_had_been_made() {
+    for seed in 0..1_000 {
+        let mut rng = Rng::with_seed(seed);
+        let is_markdown = seed % 4 == 0;
+        let original = rng.choice(if is_markdown { &MARKDOWN[..] } else { &SETTINGS }).copied().unwrap();
+        let mut stack = Stack::on(original);
+        for turn in 0..16 {
+            if turn < 8 && rng.u8(..3) > 0 {
+                let words = rng.choice([&["a"][..], &["b"], &["c"], &["b", "a"], &["a", "c"]]).unwrap();
+                let mut changes: Vec<_> =
+                    words.iter().map(|word| clashing_change(&mut rng, is_markdown, word)).collect();
+                // No proposal sets one variable twice.
+                changes.dedup_by(|one, other| matches!((one, other), (Change::SetEnv { .. }, Change::SetEnv { .. })));
+                stack.push(changes);
+            } else if !stack.edits.is_empty() {
+                stack.undo(rng.usize(..stack.edits.len()));
+                let mut expected = Stack::on(original);
+                stack.edits.iter().for_each(|(changes, _)| expected.push(changes.clone()));
+                assert_eq!(stack.text, expected.text, "seed {seed}, turn {turn}");
+            }
+        }
+        assert_eq!(stack.text.as_deref(), original, "seed {seed}");
+    }
+}
+
+#[test]
+fn with_the_persons_edits_in_between_only_theirs_are_left() {
+    let meaning = |text: Option<&str>| {
+        let mut settings = parse(text);
+        for list in
+            settings.get_mut("permissions").and_then(Value::as_object_mut).into_iter().flat_map(|it| it.values_mut())
+        {
+            let rules = list.as_array_mut().unwrap();
+            rules.sort_by_key(Value::to_string);
+            rules.dedup();
+        }
+        settings
+    };
+    for seed in 0..1_000 {
+        let mut rng = Rng::with_seed(seed);
+        let original = rng.choice(SETTINGS).unwrap();
+        let (mut stack, mut theirs) = (Stack::on(original), Stack::on(original));
+        for turn in 0..16 {
+            if turn < 8 && rng.u8(..3) == 0 {
+                let own = vec![Change::SetEnv { name: format!("OWN{turn}"), value: "1".into() }];
+                stack.text = apply(&own, stack.text.as_deref()).unwrap().text;
+                theirs.push(own);
+            } else if turn < 8 && rng.u8(..3) > 0 {
+                let word = rng.choice(["a", "b", "c"]).unwrap();
+                stack.push(vec![clashing_change(&mut rng, false, word)]);
+            } else if !stack.edits.is_empty() {
+                stack.undo(rng.usize(..stack.edits.len()));
+            }
+        }
+        assert_eq!(meaning(stack.text.as_deref()), meaning(theirs.text.as_deref()), "seed {seed}");
+    }
+}
+
+#[test]
+fn an_undo_moves_no_line_revives_none_and_keeps_the_imports() {
+    let mut stack = Stack::on(None);
+    stack.push(vec![Change::AddLine { line: "a".into(), imports: vec!["AGENTS.md".into()] }]);
+    ["b", "c", "d"].into_iter().for_each(|text| stack.push(vec![line(text)]));
+    stack.undo(0);
+    let text = stack.text.clone().unwrap();
+    assert!(text.contains("\n@AGENTS.md\n"));
+    let edited = text.replace("- d\n", "") + "mine\n";
+    stack.text = Some(edited.clone());
+    stack.undo(0);
+    assert_eq!(stack.text, Some(edited.replace("- b\n", "")));
 }

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use failstream_policy::claude_code::{Call, InstructionFile, Locations, Mode, Policy};
-use failstream_policy::edit::{FileError, apply, read_file, replace_file};
+use failstream_policy::edit::{Draft, FileError, apply, read_file, replace_file};
 use failstream_policy::{Decision, Scope};
 use tempfile::{TempDir, tempdir};
 
@@ -133,4 +133,37 @@ fn permissions_and_links_are_kept() {
 
     fs::hard_link(&real, root.path().join("twin")).unwrap();
     assert!(matches!(replace_file(&real, Some("two"), Some("three")), Err(FileError::Refused(..))));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_access_list_and_attributes_are_kept_and_none_is_gained() {
+    const ACCESS: &str = "system.posix_acl_access";
+    // The owner and user 1234 may read and write, and the group may not.
+    let entries: [(u16, u16, u32); 5] = [(1, 6, !0), (2, 6, 1234), (4, 0, !0), (0x10, 6, !0), (0x20, 0, !0)];
+    let entries =
+        entries.map(|(tag, bits, who)| [&tag.to_le_bytes()[..], &bits.to_le_bytes(), &who.to_le_bytes()].concat());
+    let list = [2_u32.to_le_bytes().to_vec(), entries.concat()].concat();
+    let root = tempdir().unwrap();
+    let (listed, plain) = (root.path().join("listed"), root.path().join("plain"));
+    [&listed, &plain].into_iter().for_each(|file| write(file, "one"));
+    if xattr::set(&listed, ACCESS, &list).and_then(|()| xattr::set(&listed, "user.note", b"mine")).is_err() {
+        return eprintln!("skipping a test that needs access lists");
+    }
+    xattr::set(root.path(), "system.posix_acl_default", &list).unwrap();
+    [&listed, &plain].into_iter().for_each(|file| replace_file(file, Some("one"), Some("two")).unwrap());
+    assert_eq!([&listed, &plain].map(|file| xattr::get(file, ACCESS).unwrap()), [Some(list), None]);
+    assert_eq!(xattr::get(&listed, "user.note").unwrap().unwrap(), b"mine");
+}
+
+#[test]
+fn the_next_write_removes_the_draft_of_a_killed_run_and_no_other() {
+    let root = tempdir().unwrap();
+    let [stale, theirs, slow, quick] =
+        [".failstream-Ab12Cd.tmp", ".failstream-my-notes.tmp", "slow", "quick"].map(|name| root.path().join(name));
+    [&stale, &theirs].into_iter().for_each(|file| write(file, "half"));
+    let at_work = Draft::new(&slow, "one").unwrap();
+    replace_file(&quick, None, Some("two")).unwrap();
+    at_work.publish().unwrap();
+    assert_eq!([stale, theirs, slow].map(|file| file.exists()), [false, true, true]);
 }
