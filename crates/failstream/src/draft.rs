@@ -1,10 +1,9 @@
 //! A starting classifier for a group of failures.
 
-use std::fs::{self, File};
-use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use failstream_policy::edit::replace_file;
 use serde::{Deserialize, Serialize};
 
 use crate::analysis::Analysis;
@@ -37,8 +36,8 @@ pub fn write(analysis: &Analysis, config: &Config, typed: &str) -> Result<Drafte
         .context("there is no home folder; pass --config")?;
     let classifier = format!("draft.{}", group.group_id);
     let file = folder.join(format!("{}.sql", group.group_id));
-    fs::create_dir_all(&folder)
-        .and_then(|()| File::create_new(&file)?.write_all(text(&classifier, &group).as_bytes()))
+    ensure!(!file.exists(), "cannot write {}: it exists already", file.display());
+    replace_file(&file, None, Some(&text(&classifier, &group)))
         .with_context(|| format!("cannot write {}", file.display()))?;
     if !is_loaded {
         let config = config.path.display();

@@ -50,7 +50,7 @@ pub fn run(mut app: App, args: &GateArgs) -> Result<ExitCode> {
     }
     let found = items.len();
     if let Some(path) = &args.write_baseline {
-        fs::write(path, json(&Baseline::of(&items))?).with_context(|| format!("cannot write {}", path.display()))?;
+        crate::output::write(path, &json(&Baseline::of(&items))?)?;
         items.clear();
     }
     baseline.unwrap_or_default().excuse(&mut items);

@@ -8,7 +8,7 @@ use serde::Serialize;
 use crate::analysis::Analysis;
 use crate::app::App;
 use crate::cli::{Filters, ForgetArgs};
-use crate::{ids, terminal};
+use crate::{ids, report_folder, terminal};
 
 /// A resumed or forked session holds copies of these rows, which must go too.
 const OWNED_ROWS: &str = "
@@ -56,6 +56,8 @@ pub fn run(app: &App, args: &ForgetArgs) -> Result<()> {
         }
     };
     analysis.store.lock_exclusively()?;
+    // They may quote erased rows. They go first, so that no crash can leave them behind.
+    report_folder::remove(&analysis.store.reports_dir())?;
     analysis.store.erase(&erasures)?;
     app.print_object(&forgotten, "sessions", || format!("Erased {what}.\n"))
 }

@@ -1,8 +1,6 @@
 //! `modes`.
 
-use std::fs;
-
-use anyhow::{Context, Result};
+use anyhow::Result;
 use failstream_policy::claude_code::WorkMode;
 use failstream_report::section::{self, Section};
 use failstream_report::{Format, Listing, json, modes as output};
@@ -39,7 +37,7 @@ pub fn run(app: &App, args: &ModesArgs) -> Result<()> {
 fn print(app: &App, args: &ModesArgs, rows: &impl Serialize, table: Section, after: &str) -> Result<()> {
     let sections = [table];
     if let Some(path) = &args.out {
-        fs::write(path, section::markdown(&sections)).with_context(|| format!("cannot write {}", path.display()))?;
+        crate::output::write(path, &section::markdown(&sections))?;
     }
     match app.format {
         Format::Table => terminal::print(&(section::text(&sections, terminal::width()) + after)),

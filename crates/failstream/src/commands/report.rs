@@ -1,10 +1,11 @@
 //! `report`.
 
+use std::collections::HashSet;
+use std::env;
 use std::path::Path;
-use std::{env, fs};
 
-use anyhow::{Context, Result};
-use failstream_ratchet::{Destination, Proposal, plan};
+use anyhow::Result;
+use failstream_ratchet::{Destination, Kind, Proposal, plan};
 use failstream_report::text::printable;
 use failstream_report::{Format, Listing, PROPOSALS_IN_PAGE, Plots, Preview, Report, html, json, markdown, summary};
 use failstream_store::create_private_dir;
@@ -13,6 +14,7 @@ use crate::advisor::{Advisor, Site, workspace};
 use crate::app::App;
 use crate::cli::ReportArgs;
 use crate::commands::list::PROPOSAL_COLUMNS;
+use crate::report_folder::{self, DATA, PAGE, TEXT};
 use crate::terminal;
 
 /// The largest projects get a picture of their graph.
@@ -37,9 +39,8 @@ const VIEWS: [&str; 12] = [
 pub fn run(app: &App, args: &ReportArgs) -> Result<()> {
     let advisor = Advisor::open(app, &args.filters)?;
     let folder = args.out.clone().unwrap_or_else(|| advisor.analysis.store.reports_dir());
-    match args.out {
-        Some(_) => create(&folder)?,
-        None => create_private_dir(&folder)?,
+    if args.out.is_none() {
+        create_private_dir(&folder)?;
     }
     advisor.prepare(&VIEWS)?;
     let mut report = advisor.analysis.report(advisor.outlook()?)?;
@@ -48,6 +49,7 @@ pub fn run(app: &App, args: &ReportArgs) -> Result<()> {
     report.plot_data.graphs = advisor.graphs(&largest, &report.proposals)?;
     let shown = report.proposals.iter().take(PROPOSALS_IN_PAGE);
     report.previews = shown.map(|it| (it.id.clone(), preview(&advisor, &report, it))).collect();
+    withhold_own_rules(&mut report);
     if let Ok(here) = env::current_dir() {
         report.relate_paths_to(&here);
     }
@@ -55,11 +57,9 @@ pub fn run(app: &App, args: &ReportArgs) -> Result<()> {
         report.anonymize();
     }
     let (data, plots) = rayon::join(|| json(&report), || Plots::of(&report));
-    let (page, data, plots) = (folder.join("report.html"), data?, plots?);
-    write_plots(&folder.join("plots"), &plots)?;
-    write(&page, &html(&report, &plots))?;
-    write(&folder.join("report.md"), &markdown(&report, &plots))?;
-    write(&folder.join("report.json"), &data)?;
+    let (page, data, plots) = (folder.join(PAGE), data?, plots?);
+    let (html, markdown) = (html(&report, &plots), markdown(&report, &plots));
+    report_folder::write(&folder, [(PAGE, &html), (TEXT, &markdown), (DATA, &data)], &plots)?;
     match app.format {
         Format::Json => terminal::print(&data),
         Format::Csv => app.print_list(&Listing::of(PROPOSAL_COLUMNS, &report.proposals)?),
@@ -74,9 +74,8 @@ pub fn run(app: &App, args: &ReportArgs) -> Result<()> {
 
 fn preview(advisor: &Advisor, report: &Report, proposal: &Proposal) -> Preview {
     let workspace = workspace(&proposal.agent, &proposal.project);
-    // The page may be passed on, so the diff shows none of the lines around the change.
     let edits = plan(&proposal.change, &workspace, &Destination::default()).unwrap_or_default();
-    let diff: String = edits.iter().map(|edit| edit.diff(Path::new(&proposal.project), 0)).collect();
+    let diff: String = edits.iter().map(|edit| edit.outline(Path::new(&proposal.project))).collect();
     let mut words = vec!["failstream".to_owned(), "accept".to_owned(), proposal.id.clone()];
     words.extend(
         report
@@ -93,19 +92,25 @@ fn preview(advisor: &Advisor, report: &Report, proposal: &Proposal) -> Preview {
     }
 }
 
-/// An earlier report's plots go, since they may show what this one leaves out.
-fn write_plots(folder: &Path, plots: &Plots) -> Result<()> {
-    create(folder)?;
-    for entry in fs::read_dir(folder)?.flatten().filter(|it| Plots::is_own_file(&it.file_name().to_string_lossy())) {
-        fs::remove_file(entry.path()).with_context(|| format!("cannot replace {}", entry.path().display()))?;
+/// A report is passed on, so it quotes none of the rules in the person's settings.
+fn withhold_own_rules(report: &mut Report) {
+    for proposal in &mut report.proposals {
+        let is_audit = proposal.kind == Kind::Tighten;
+        if is_audit {
+            proposal.change.rules.fill("…".to_owned());
+        }
+        let notes = proposal.notes.len();
+        // An audit's note starts with the rule that it is about.
+        proposal.notes.retain(|note| !(note.contains("the deny rule `") || is_audit && note.starts_with('`')));
+        if proposal.notes.len() < notes {
+            let id = &proposal.id;
+            proposal.notes.push(format!("A report leaves your own rules out; `failstream show {id}` names them."));
+        }
     }
-    plots.all().try_for_each(|plot| write(&folder.join(&plot.file), &plot.svg))
-}
-
-fn create(folder: &Path) -> Result<()> {
-    fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))
-}
-
-fn write(path: &Path, text: &str) -> Result<()> {
-    fs::write(path, text).with_context(|| format!("cannot write {}", path.display()))
+    // A host or server that no call reached is known only from a rule.
+    for edges in &mut report.plot_data.graphs {
+        let reached: HashSet<_> =
+            edges.iter().filter(|it| it.used + it.refused > 0).map(|it| it.resource.clone()).collect();
+        edges.retain(|edge| !edge.resource.contains(':') || reached.contains(&edge.resource));
+    }
 }

@@ -1,8 +1,6 @@
 //! `taxonomy`.
 
-use std::fs;
-
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use failstream_report::text::printable;
 use failstream_report::{Format, Listing, json, section, taxonomy};
 use failstream_study::accuracy;
@@ -49,7 +47,7 @@ pub fn run(app: &App, args: &TaxonomyArgs) -> Result<()> {
         part.as_ref().map_or(!section.is_empty() || section.name == "verdicts", |part| part == section.name)
     });
     if let Some(path) = &args.out {
-        fs::write(path, section::markdown(&sections)).with_context(|| format!("cannot write {}", path.display()))?;
+        crate::output::write(path, &section::markdown(&sections))?;
     }
     let parts = serde_json::to_value(&study)?;
     match (app.format, &part) {
