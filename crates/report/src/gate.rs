@@ -1,5 +1,7 @@
 //! The result of `check`, as text and as SARIF 2.1.0.
 
+use std::collections::HashMap;
+
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -8,6 +10,8 @@ use crate::phrases::place;
 use crate::text::{counted, one_line};
 
 const QUOTE_LIMIT: usize = 400;
+/// The path that ingest gives a log which came through a pipe.
+const STANDARD_INPUT: &str = "<stdin>";
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -64,20 +68,31 @@ pub fn sarif(breaches: &[Breach], version: &str, purpose: impl Fn(&str) -> Strin
     let mut rules: Vec<&str> = breaches.iter().map(|it| it.item.classifier.as_str()).collect();
     rules.sort_unstable();
     rules.dedup();
+    let mut seen: HashMap<String, u64> = HashMap::new();
     let result = |Breach { tier, item, .. }: &Breach| {
+        let mut message = one_line(&item.summary, QUOTE_LIMIT);
+        // GitHub rejects a file in which a result has no location, so one without a file stands at the checkout's root.
+        let (uri, line) = match item.source_path.as_deref() {
+            Some(STANDARD_INPUT) => {
+                message += &format!(" (line {} of standard input)", item.source_line.unwrap_or(1));
+                (".".to_owned(), None)
+            }
+            None | Some("") => (".".to_owned(), None),
+            Some(path) => (uri(path), item.source_line),
+        };
+        let region = json!({ "startLine": line.unwrap_or(1).max(1) });
         // Brackets would make a link, and braces a placeholder.
-        let message = one_line(&item.summary, QUOTE_LIMIT).replace('\\', r"\\").replace('[', r"\[").replace(']', r"\]");
-        let location = item.source_path.iter().map(|path| {
-            let region = json!({ "startLine": item.source_line.unwrap_or(1).max(1) });
-            json!({ "physicalLocation": { "artifactLocation": { "uri": uri(path) }, "region": region } })
-        });
+        let message = message.replace('\\', r"\\").replace('[', r"\[").replace(']', r"\]");
+        // GitHub matches alerts across runs by this hash alone. The count keeps like findings apart.
+        let count = seen.entry(item.fingerprint.clone()).and_modify(|count| *count += 1).or_insert(1);
+        let line_hash = format!("{}:{count}", item.fingerprint);
         let level = ["error", "warning", "note"][*tier as usize];
         json!({
             "ruleId": item.classifier,
             "level": level,
             "message": { "text": message.replace('{', "{{").replace('}', "}}") },
-            "locations": location.collect::<Vec<_>>(),
-            "partialFingerprints": { "failstream/v1": item.fingerprint },
+            "locations": [{ "physicalLocation": { "artifactLocation": { "uri": uri }, "region": region } }],
+            "partialFingerprints": { "failstream/v1": item.fingerprint, "primaryLocationLineHash": line_hash },
         })
     };
     let rules: Vec<_> =
