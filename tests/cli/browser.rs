@@ -4,9 +4,12 @@ use std::io::{BufRead, BufReader};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
+use std::sync::mpsc;
 use std::{env, fs, thread};
 
 use serde_json::{Value, json};
+
+use crate::patience::FOR_ONE_STEP;
 
 pub struct Browser {
     driver: Child,
@@ -20,9 +23,15 @@ impl Browser {
         command.arg("--port=0").env_clear().env("HOME", home).env("PATH", env::var_os("PATH").unwrap_or_default());
         let mut driver = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
         let mut lines = BufReader::new(driver.stdout.take().unwrap()).lines().map_while(Result::ok);
-        let port = lines.find_map(|line| Some(line.split_once("successfully on port ")?.1.replace('.', ""))).unwrap();
-        thread::spawn(move || lines.count());
-        let mut browser = Self { driver, session: format!("http://127.0.0.1:{port}/session") };
+        let (sender, receiver) = mpsc::channel();
+        thread::spawn(move || {
+            let port = lines.find_map(|line| Some(line.split_once("successfully on port ")?.1.replace('.', "")));
+            let _ = sender.send(port);
+            lines.count()
+        });
+        let mut browser = Self { driver, session: String::new() };
+        let port = receiver.recv_timeout(FOR_ONE_STEP).unwrap().expect("ChromeDriver names its port");
+        browser.session = format!("http://127.0.0.1:{port}/session");
         let mut args = vec![
             "--headless",
             "--disable-gpu",

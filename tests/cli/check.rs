@@ -1,11 +1,12 @@
 //! `check`.
 
-use std::env;
-use std::process::Command;
+use std::process::{Command, Stdio};
+use std::{env, fs};
 
 use serde_json::{Value, json};
 
 use crate::log::{Log, exit, killed, ok};
+use crate::patience::{InTime, finish};
 use crate::scratch::{Scratch, column, text};
 
 fn looping(name: &str, command: &str) -> Log {
@@ -13,7 +14,7 @@ fn looping(name: &str, command: &str) -> Log {
 }
 
 fn check(scratch: &Scratch, args: &[&str]) -> (i32, Value) {
-    let output = scratch.command(&[&["check", "logs", "--config", "ci.toml"], args].concat()).output().unwrap();
+    let output = scratch.command(&[&["check", "logs", "--config", "ci.toml"], args].concat()).output_in_time();
     (
         output.status.code().unwrap(),
         serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{}", text(&output.stderr))),
@@ -84,7 +85,25 @@ fn sarif_locates_findings_and_the_repositorys_settings() {
         .args(["--no-cache", "--regex-variant=nonunicode", "--schemafile"])
         .arg(schema)
         .arg(scratch.path("check.sarif"))
-        .output()
-        .unwrap();
+        .output_in_time();
     assert!(output.status.success(), "{}{}", text(&output.stdout), text(&output.stderr));
+}
+
+#[test]
+fn sarif_of_a_piped_log_has_a_location_and_the_same_hashes_in_the_next_run() {
+    let scratch = Scratch::new();
+    let hashes = ["first", "next"].map(|run| {
+        scratch.write("log", looping(run, "make").text() + &looping(&format!("{run}-twin"), "make").text());
+        let mut command = scratch.command(&["check", "-", "--format", "sarif"]);
+        command.stdin(fs::File::open(scratch.path("log")).unwrap()).stdout(Stdio::piped()).stderr(Stdio::null());
+        let sarif: Value = serde_json::from_slice(&finish(command.spawn().unwrap()).stdout).unwrap();
+        let results = sarif["runs"][0]["results"].as_array().unwrap().iter();
+        let hash = |result: &Value| {
+            assert_eq!(result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"], ".");
+            assert!(result["message"]["text"].as_str().unwrap().ends_with("of standard input)"));
+            result["partialFingerprints"]["primaryLocationLineHash"].as_str().unwrap().to_owned()
+        };
+        results.map(hash).collect::<std::collections::BTreeSet<_>>()
+    });
+    assert!(hashes[0].len() >= 2 && hashes[0] == hashes[1], "{hashes:?}");
 }

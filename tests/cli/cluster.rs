@@ -9,7 +9,8 @@ use failstream_store::Store;
 use serde_json::Value;
 
 use crate::history::one_call;
-use crate::programs::{self, Server, free_port, wait_for};
+use crate::patience::wait_for;
+use crate::programs::{self, Server, free_port};
 use crate::rare_logs;
 use crate::scratch::{Scratch, files, fixture, repository};
 use crate::seaweed::{Seaweed, machine, variables};

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use crate::history::wrong_flag_sessions;
 use crate::log::{PROJECT, not_granted, refused, sessions};
+use crate::patience::InTime;
 use crate::scratch::{Scratch, column, files, text};
 
 const LOCAL: &str = "project/.claude/settings.local.json";
@@ -115,7 +116,16 @@ fn a_rule_for_a_project_file_stays_out_of_the_users_settings() {
     scratch.ingest(sessions("s", 3, |log| log.cwd(&scratch.project()).edit("dist/app.js", "x", refused())));
     let closing = &scratch.proposals("close")[0];
     assert_eq!(closing["rules"], json!(["Edit(/dist/app.js)"]));
-    assert!(scratch.error(&["accept", closing["id"].as_str().unwrap(), "--scope", "user"]).contains("--scope local"));
+    scratch.write("home/.claude/settings.json", "{}");
+    for destination in [
+        ["--scope", "user"],
+        ["--settings-file", "home/.claude/settings.json"],
+        ["--settings-file", "project/../home/.claude/settings.json"],
+        ["--settings-file", "managed/managed-settings.json"],
+    ] {
+        let args = [&["accept", closing["id"].as_str().unwrap()], &destination[..]].concat();
+        assert!(scratch.error(&args).contains("--scope local"), "{destination:?}");
+    }
 }
 
 #[test]
@@ -181,11 +191,73 @@ fn the_next_run_settles_what_a_crash_left() {
         }
         entries[..entries_kept].iter().for_each(|(content, name)| scratch.write(name, content));
         made[..files_made].iter().for_each(|(file, content)| scratch.write(file, content));
-        let output = scratch.command(&["undo", &id, "--dry-run"]).output().unwrap();
+        let output = scratch.command(&["undo", &id, "--dry-run"]).output_in_time();
         let case = format!("{entries_kept} entries, {files_made} files");
         assert!(text(&output.stderr).contains("an interrupted"), "{case}");
         assert_eq!(output.status.success(), is_in_force, "{case}");
         assert_eq!(files(&scratch.path("project")).len(), if is_in_force { 2 } else { 0 }, "{case}");
         assert_eq!(ledger(&scratch).as_array().unwrap().len(), entries_kept + 1, "{case}");
     }
+}
+
+#[test]
+fn undo_waits_for_a_project_that_is_away() {
+    let (scratch, id) = with_boundary();
+    scratch.run(&["accept", &id]);
+    let (project, away) = (scratch.path("project"), scratch.path("away"));
+    fs::rename(&project, &away).unwrap();
+    assert!(scratch.error(&["undo", &id]).contains("stays accepted"));
+    // An unmounted disk leaves its mount point.
+    fs::create_dir(&project).unwrap();
+    assert!(scratch.error(&["undo", &id]).contains("stays accepted"));
+    assert_eq!(scratch.json(&["undo", &id, "--force", "--dry-run"])[0]["files"], json!([]));
+    fs::remove_dir(&project).unwrap();
+    fs::rename(&away, &project).unwrap();
+    scratch.run(&["undo", &id]);
+    assert_eq!(fs::read_dir(project).unwrap().count(), 0);
+}
+
+#[test]
+fn a_damaged_entry_stops_no_command_and_repair_sets_it_aside() {
+    let (scratch, id) = with_boundary();
+    scratch.run(&["accept", &id]);
+    scratch.write("store/ledger/000002.json", "");
+    assert!(text(&scratch.run(&["proposals"]).stderr).contains("000002.json is damaged"));
+    assert_eq!(scratch.json(&["repair"])["damaged"], json!([scratch.path("store/ledger/000002.json")]));
+    assert_eq!(scratch.read("store/damaged/ledger-000002.json").unwrap(), "");
+    assert_eq!(text(&scratch.run(&["undo", &id]).stderr), "");
+    assert_eq!(files(&scratch.path("project")).len(), 0);
+
+    scratch.write("store/ledger/000001.json", r#"{"format": 1, "event": "accept"}"#);
+    assert!(scratch.stdout(&["repair"]).contains("000001.json"));
+    assert_eq!(scratch.json(&["repair"])["damaged"], json!([]));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn review_takes_single_keys_and_undo_takes_several_ids() {
+    let Some(script) = crate::programs::find("script") else { return };
+    let (scratch, boundary) = with_boundary();
+    scratch.ingest(wrong_flag_sessions(&scratch.project(), 3));
+    let ids = column(&scratch.json(&["proposals"]), "id");
+    let review = |keys: &str| {
+        scratch.write("keys", keys);
+        let wrapper = ["/bin/sh", "-c", r#"exec "$0" -qec "'$1' $2" /dev/null < keys"#, script.to_str().unwrap()];
+        text(&scratch.wrapped(&wrapper, &["review"]).output_in_time().stdout)
+    };
+    let screen = review("?\nx\ns\nq\n");
+    for part in ["y = accept, n = reject, s = skip, q = quit, ? = help", "decide another time", "`x` is not an answer"]
+    {
+        assert!(screen.contains(part), "{screen}");
+    }
+    assert!(!scratch.path("store/ledger").exists());
+    let screen = review("y\nn\nquit\n");
+    assert!(
+        screen.contains(&format!("{} accepted", ids[0])) && screen.contains(&format!("{} rejected", ids[1])),
+        "{screen}"
+    );
+
+    assert!(scratch.error(&["undo", &boundary, "p-nothing"]).contains("nothing to undo"));
+    assert_eq!(column(&scratch.json(&["undo", &ids[0], &ids[1], &ids[0]]), "status"), ["undone", "undone"]);
+    assert_eq!(fs::read_dir(scratch.path("project")).unwrap().count(), 0);
 }

@@ -4,6 +4,7 @@ use std::fs;
 
 use crate::history::one_call;
 use crate::log::{refused, sessions};
+use crate::patience::InTime;
 use crate::programs;
 use crate::scratch::{Scratch, copy_folder, files, text};
 
@@ -25,7 +26,7 @@ fn at_every_step(scratch: &Scratch, args: &[&str], check: impl Fn(&str)) -> Opti
     let mut states = Vec::new();
     let mut attempt = |wrapper: &[&str]| {
         folders.iter().for_each(|(folder, start)| copy_folder(start, folder));
-        let output = scratch.wrapped(wrapper, args).output().unwrap();
+        let output = scratch.wrapped(wrapper, args).output_in_time();
         let case = format!("{wrapper:?}: {}", text(&output.stderr));
         assert!(matches!(output.status.code(), None | Some(0 | 2)) && !case.contains("panicked"), "{case}");
         // Names of new files are random, so states are told apart by how many of each kind lie where.
@@ -79,7 +80,7 @@ fn an_interrupted_first_ingest_leaves_a_store_that_the_next_fills() {
     scratch.save([one_call("a")]);
     at_every_step(&scratch, &["ingest", "logs"], |case| {
         scratch.ingest([]);
-        assert_eq!(scratch.stored_calls(), ["a"], "{case}");
+        assert_eq!((scratch.stored_calls(), leftovers(&scratch)), (vec!["a".to_owned()], vec![]), "{case}");
     });
 }
 
@@ -102,7 +103,7 @@ fn an_interrupted_forget_keeps_the_rest_and_the_next_leaves_no_old_file() {
     let old_files = files(&scratch.path("store/data"));
     let steps = at_every_step(&scratch, &["forget", "secret"], |case| {
         assert!(["kept", "kept secret"].contains(&&*scratch.stored_calls().join(" ")), "{case}");
-        scratch.command(&["forget", "secret"]).output().unwrap();
+        scratch.command(&["forget", "secret"]).output_in_time();
         assert_eq!(scratch.stored_calls(), ["kept"], "{case}");
         assert!(!old_files.iter().any(|file| file.exists()), "{case}");
     });
@@ -125,6 +126,28 @@ fn an_interrupted_accept_is_completed_and_can_be_undone() {
         assert_eq!(edited()[0].as_ref().unwrap().matches("git push").count(), 1, "{case}");
         scratch.run(&["undo", &id]);
         assert_eq!(edited(), [Some(NOTES.to_owned()), None], "{case}");
+        assert_eq!(fs::read_dir(scratch.path("project")).unwrap().count(), 1, "{case}");
+        assert_eq!(leftovers(&scratch), [""; 0], "{case}");
     });
     assert!(steps.is_none_or(|steps| steps >= 12), "{steps:?}");
+}
+
+#[test]
+fn a_file_that_cannot_be_written_stays_as_it_was() {
+    let scratch = Scratch::with_logs([one_call("a")]);
+    scratch.run(&["report", "--out", "project"]);
+    scratch.write("project/old", "old");
+    let contents =
+        || files(&scratch.path("project")).into_iter().map(|it| (fs::read(&it).unwrap(), it)).collect::<Vec<_>>();
+    let before = contents();
+    for args in [
+        &["report", "--out", "project"][..],
+        &["modes", "--out", "project/old"],
+        &["taxonomy", "frequency", "--out", "project/old"],
+        &["check", "--write-baseline", "project/old"],
+    ] {
+        let output = scratch.wrapped(&NO_ROOM, args).output_in_time();
+        assert!(text(&output.stderr).contains("cannot write"), "{args:?}: {}", text(&output.stderr));
+        assert!(contents() == before, "{args:?}");
+    }
 }

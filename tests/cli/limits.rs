@@ -10,15 +10,15 @@ use serde_json::json;
 
 use crate::history::{one_call, wrong_flag_sessions};
 use crate::log::{Log, ok};
-use crate::programs::wait_for;
+use crate::patience::{InTime, finish, wait_for};
 use crate::scratch::{Scratch, files, text};
 
-/// 500 MB, and two minutes for a build that is not optimized.
-const CAPPED: [&str; 3] = ["/bin/sh", "-c", r#"ulimit -d 500000; RAYON_NUM_THREADS=2 exec timeout 120 "$0" "$@""#];
+/// 500 MB. The harness limits the time.
+const CAPPED: [&str; 3] = ["/bin/sh", "-c", r#"ulimit -d 500000; RAYON_NUM_THREADS=2 exec "$0" "$@""#];
 
 /// The messages of a run that must succeed.
 fn capped(scratch: &Scratch, args: &[&str]) -> String {
-    let output = scratch.wrapped(&CAPPED, args).output().unwrap();
+    let output = scratch.wrapped(&CAPPED, args).output_in_time();
     assert!(output.status.success(), "{}: {}", output.status, text(&output.stderr));
     text(&output.stderr)
 }
@@ -85,7 +85,7 @@ fn link_cycles_and_pipes_hang_nothing() {
         "project/AGENTS.md",
     ] {
         fs::create_dir_all(scratch.path(pipe).parent().unwrap()).unwrap();
-        assert!(Command::new("mkfifo").arg(scratch.path(pipe)).status().unwrap().success());
+        assert!(Command::new("mkfifo").arg(scratch.path(pipe)).output_in_time().status.success());
     }
     for (link, target) in [("logs/up", "logs"), ("logs/self.jsonl", "logs/self.jsonl")] {
         symlink(scratch.path(target), scratch.path(link)).unwrap();
@@ -97,13 +97,14 @@ fn link_cycles_and_pipes_hang_nothing() {
 #[test]
 fn ctrl_c_ends_an_ingest_quietly_and_changes_nothing() {
     let scratch = Scratch::with_logs([one_call("old")]);
-    let mut command = scratch.command(&["ingest", "-"]);
+    // A shell makes a job in the background ignore the signal, and its children inherit that.
+    let mut command = scratch.wrapped(&["env", "--default-signal=INT"], &["ingest", "-"]);
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let mut input = child.stdin.take().unwrap();
     input.write_all(Log::new("new").browse(3000).text().as_bytes()).unwrap();
     wait_for("a draft", || files(&scratch.path("store/data/calls")).len() > 1);
-    Command::new("/bin/sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
-    let output = child.wait_with_output().unwrap();
+    Command::new("/bin/sh").args(["-c", &format!("kill -INT {}", child.id())]).output_in_time();
+    let output = finish(child);
     assert_eq!((output.status.signal(), text(&output.stderr)), (Some(2), String::new()));
     assert_eq!(scratch.stored_calls(), ["old"]);
 }
@@ -114,7 +115,7 @@ fn a_closed_pipe_ends_a_command_quietly() {
     for args in [&["sql", "SELECT * FROM stored_calls"][..], &["classifiers"], &["completions", "zsh"], &["--help"]] {
         let (reader, writer) = io::pipe().unwrap();
         drop(reader);
-        let output = scratch.command(args).stdout(writer).output().unwrap();
+        let output = finish(scratch.command(args).stdout(writer).stderr(Stdio::piped()).spawn().unwrap());
         assert_eq!((output.status.code(), text(&output.stderr)), (Some(0), String::new()), "{args:?}");
     }
 }
@@ -124,7 +125,7 @@ fn only_its_owner_can_enter_the_store() {
     let scratch = Scratch::new();
     scratch.save([one_call("s")]);
     let lax = ["/bin/sh", "-c", r#"umask 0; exec "$0" "$@""#];
-    assert!(scratch.wrapped(&lax, &["run", "logs"]).output().unwrap().status.success());
+    assert!(scratch.wrapped(&lax, &["run", "logs"]).output_in_time().status.success());
     let is_private = |path: &std::path::Path| fs::metadata(path).unwrap().permissions().mode() & 0o077 == 0;
     assert!(is_private(&scratch.path("store")));
     // Each part guards itself too, for a store in a folder that was there before.

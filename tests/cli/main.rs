@@ -29,6 +29,9 @@ mod manual;
 mod modes;
 #[cfg(unix)]
 mod page;
+mod patience;
+#[cfg(unix)]
+mod plain_s3;
 #[cfg(unix)]
 mod programs;
 mod proposals;
@@ -41,5 +44,8 @@ mod scratch;
 #[cfg(unix)]
 mod seaweed;
 mod taxonomy;
+#[cfg(unix)]
+mod their_files;
+mod undo;
 mod untrusted;
 mod upkeep;

@@ -5,7 +5,6 @@ use std::io::{self, Write};
 use std::net::TcpListener;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
 
 /// None, with a message, where it is not installed. `.ci/run` makes that a failure.
 pub fn find(name: &str) -> Option<PathBuf> {
@@ -41,15 +40,7 @@ pub fn free_port() -> u16 {
     static TAKEN: std::sync::Mutex<Vec<u16>> = std::sync::Mutex::new(Vec::new());
     let mut taken = TAKEN.lock().unwrap();
     let is_free = |port: &u16| !taken.contains(port) && TcpListener::bind(("127.0.0.1", *port)).is_ok();
-    let port = std::iter::repeat_with(|| fastrand::u16(10_000..30_000)).find(is_free).unwrap();
+    let port = std::iter::repeat_with(|| fastrand::u16(10_000..30_000)).take(10_000).find(is_free).unwrap();
     taken.push(port);
     port
-}
-
-pub fn wait_for(what: &str, mut is_done: impl FnMut() -> bool) {
-    let start = Instant::now();
-    while !is_done() {
-        assert!(start.elapsed() < Duration::from_secs(120), "waited in vain for {what}");
-        std::thread::sleep(Duration::from_millis(100));
-    }
 }

@@ -11,12 +11,14 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 use crate::log::Log;
+use crate::patience::{InTime, Watchdog};
 
 pub struct Scratch {
     root: PathBuf,
     /// More of them, or other values, for the command.
     pub variables: Vec<(&'static str, String)>,
     _folder: TempDir,
+    _watchdog: Watchdog,
 }
 
 pub fn repository() -> PathBuf {
@@ -63,7 +65,7 @@ impl Scratch {
         for name in ["home", "managed", "project", "logs"] {
             fs::create_dir(root.join(name)).unwrap();
         }
-        Self { root, variables: Vec::new(), _folder: folder }
+        Self { root, variables: Vec::new(), _folder: folder, _watchdog: Watchdog::start() }
     }
 
     pub fn with_logs(logs: impl IntoIterator<Item = Log>) -> Self {
@@ -117,7 +119,7 @@ impl Scratch {
     }
 
     pub fn run(&self, args: &[&str]) -> Output {
-        let output = self.command(args).output().unwrap();
+        let output = self.command(args).output_in_time();
         assert!(output.status.success(), "{args:?}: {}", text(&output.stderr));
         output
     }
@@ -132,7 +134,7 @@ impl Scratch {
 
     /// The message of a command that must end with status 2.
     pub fn error(&self, args: &[&str]) -> String {
-        let output = self.command(args).output().unwrap();
+        let output = self.command(args).output_in_time();
         assert_eq!(output.status.code(), Some(2), "{args:?}: {}{}", text(&output.stdout), text(&output.stderr));
         text(&output.stderr)
     }

@@ -9,7 +9,8 @@ use std::thread;
 
 use serde_json::json;
 
-use crate::programs::{self, Server, free_port, wait_for};
+use crate::patience::wait_for;
+use crate::programs::{self, Server, free_port};
 use crate::scratch::Scratch;
 
 const KEY: &str = "made-up-key";

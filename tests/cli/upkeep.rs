@@ -8,6 +8,7 @@ use failstream_model::Call;
 use failstream_store::Store;
 
 use crate::history::one_call;
+use crate::patience::finish;
 use crate::scratch::{Scratch, column, copy_folder, files, fixture, repository};
 
 const CALLS: &str = "SELECT session_id, target, outcome, project FROM calls ORDER BY 1";
@@ -43,7 +44,7 @@ fn compaction_leaves_a_reader_its_files() {
 #[test]
 fn a_report_beside_ingests_and_compactions_sees_whole_commits() {
     let scratch = Scratch::with_logs(["a", "b"].map(one_call));
-    let mut report = scratch.command(&["report", "--out", "out"]).stdout(Stdio::null()).spawn().unwrap();
+    let report = scratch.command(&["report", "--out", "out"]).stdout(Stdio::null()).spawn().unwrap();
     thread::scope(|scope| {
         for writer in ["x", "y"] {
             let scratch = &scratch;
@@ -60,7 +61,7 @@ fn a_report_beside_ingests_and_compactions_sees_whole_commits() {
             });
         }
     });
-    assert!(report.wait().unwrap().success());
+    assert!(finish(report).status.success());
     let report: serde_json::Value = serde_json::from_str(&scratch.read("out/report.json").unwrap()).unwrap();
     let totals = &report["totals"];
     assert!(totals["calls"].as_u64().unwrap().is_multiple_of(2) && totals["calls"] == totals["sessions"], "{totals}");
@@ -103,14 +104,6 @@ fn a_lost_commit_or_list_of_readings_is_repaired_without_the_logs() {
         scratch.run(&["repair"]);
         assert_eq!(scratch.rows("SELECT session_id, outcome FROM calls"), ["a ok"], "{folder}");
     }
-}
-
-#[test]
-fn forget_removes_the_reports_that_quote_what_it_erases() {
-    let scratch = Scratch::with_logs(["kept", "secret"].map(one_call));
-    scratch.write("store/reports/plots/days.svg", "secret");
-    scratch.run(&["forget", "secret"]);
-    assert!(!scratch.path("store/reports").exists());
 }
 
 /// The fixture never changes. A new format gets a folder beside it.
