@@ -13,6 +13,8 @@ const FREE_TOOLS: &str = "
     TodoWrite TodoRead TaskCreate TaskUpdate TaskList TaskGet TaskOutput TaskStop BashOutput KillBash
     KillShell ToolSearch EnterPlanMode SendMessage TeamCreate TeamDelete";
 
+const COMMAND_AND_PATH_FIELDS: [&str; 5] = ["command", "file_path", "filePath", "notebook_path", "path"];
+
 /// Longer input fields are file contents and prompts, which no rule names.
 const MAX_PARAMETER_BYTES: usize = 200;
 
@@ -44,6 +46,8 @@ pub(super) enum Action {
     Question,
     /// The input lacks the field that rules are matched against.
     Unreadable,
+    /// Another of the client's tools that takes a command or a path, such as PowerShell.
+    Foreign,
     /// An MCP tool, or one that is judged by its name alone.
     Other,
 }
@@ -94,6 +98,9 @@ fn action(tool: &str, input: &Value) -> Option<Action> {
         "Skill" => Action::Skill { name: field("skill")?.trim_start_matches('/').to_owned() },
         "AskUserQuestion" | "ExitPlanMode" => Action::Question,
         _ if listed(FREE_TOOLS, tool) => Action::Free,
+        _ if !tool.starts_with("mcp__") && COMMAND_AND_PATH_FIELDS.iter().any(|name| input[name].is_string()) => {
+            Action::Foreign
+        }
         _ => Action::Other,
     })
 }

@@ -17,7 +17,7 @@ impl CommandPattern {
         if let Some(prefix) = specifier.strip_suffix(":*") {
             return Self::Prefix(squeeze(prefix));
         }
-        let pieces = split_at_stars(&squeeze(specifier));
+        let pieces = split_at_stars(squeeze(specifier).trim());
         match &pieces[..] {
             [_] => Self::Exact(specifier.to_owned()),
             [head, tail] if tail.is_empty() && head.ends_with(' ') => Self::Prefix(head.trim_end().to_owned()),
@@ -53,6 +53,39 @@ impl CommandPattern {
         }
     }
 
+    /// Whether it holds an operator, as in `curl * | sh`.
+    pub fn spans_parts(&self) -> bool {
+        let has_operator = |text: &String| text.contains(['|', '&', ';']);
+        match self {
+            Self::Exact(_) => false,
+            Self::Prefix(prefix) => has_operator(prefix),
+            Self::Wildcard(pieces) => pieces.iter().any(has_operator),
+        }
+    }
+
+    /// Whether it can match a command of which only the start is known.
+    pub fn may_follow(&self, start: &str) -> bool {
+        // The rest may also be nothing at all.
+        self.head().starts_with(start)
+            || self.matches(start.trim_end())
+            || (matches!(self, Self::Wildcard(_)) && start.starts_with(self.head()))
+    }
+
+    /// Whether a command that it matches may stand somewhere inside `text`.
+    pub fn occurs_in(&self, text: &str) -> bool {
+        let is_edge = |c: char| c.is_whitespace() || "'\"`;&|()<>".contains(c);
+        let text = squeeze(text);
+        let starts = text.match_indices(self.head()).map(|(at, _)| at);
+        let mut starts =
+            starts.filter(|&at| text[..at].chars().next_back().is_none_or(|c| is_edge(c) || "/=".contains(c)));
+        match self {
+            Self::Wildcard(pieces) => starts.next().is_some_and(|at| {
+                pieces.iter().try_fold(&text[at..], |rest, piece| Some(rest.split_once(piece.as_str())?.1)).is_some()
+            }),
+            _ => starts.any(|at| text[at + self.head().len()..].chars().next().is_none_or(is_edge)),
+        }
+    }
+
     /// As an allow rule, a star stands for no leading variable and no `..` under a folder.
     pub fn grants(&self, command: &str) -> bool {
         let Self::Wildcard(pieces) = self else { return self.matches(command) };
@@ -64,7 +97,7 @@ impl CommandPattern {
     }
 }
 
-fn squeeze(text: &str) -> String {
+pub(super) fn squeeze(text: &str) -> String {
     let mut squeezed = text.replace('\t', " ");
     while squeezed.contains("  ") {
         squeezed = squeezed.replace("  ", " ");

@@ -35,20 +35,26 @@ impl<'a> Judge<'a> {
         self.restrict(&call.tool, |rule| rule.names(&call.tool) && matches_call(rule, call));
         let granted = self.grant(|rule| rule.names(&call.tool) && matches_call(rule, call))
             || self.mode == Mode::BypassPermissions;
-        let unchecked = |shape| Gap::new(&call.tool, Cause::Unchecked(shape));
+        let unjudged = |list| self.rules(list).any(|entry| entry.rule.is_unjudged() && entry.rule.names(&call.tool));
+        if unjudged(Decision::Deny) || unjudged(Decision::Ask) || (!granted && unjudged(Decision::Allow)) {
+            return self.unchecked(&call.tool, "a tool whose rules failstream cannot judge");
+        }
         match &call.action {
             Action::Run(line) => self.examine_line(line, granted),
             Action::Read(path) => self.examine_file(path, Access::Read, granted),
             Action::Write(path) => self.examine_file(path, Access::Write, granted),
-            Action::Question => self.gaps.push(unchecked("a question to the person")),
+            Action::Question => self.unchecked(&call.tool, "a question to the person"),
             Action::Unreadable if !granted || self.has_restrictions() => {
-                self.gaps.push(unchecked("an input that cannot be read"))
+                self.unchecked(&call.tool, "an input that cannot be read")
+            }
+            Action::Foreign if self.restricts_commands_or_paths() => {
+                self.unchecked(&call.tool, "a command or path that cannot be checked against deny rules")
             }
             Action::Free | Action::Delegate { .. } | Action::Unreadable => {}
             _ if granted => {}
             Action::Fetch { host } => self.gaps.push(Gap::new(host, Cause::NoRule)),
             Action::Skill { name } => self.gaps.push(Gap::new(name, Cause::NoRule)),
-            Action::Other => self.gaps.push(Gap::new(&call.tool, Cause::NoRule)),
+            Action::Foreign | Action::Other => self.gaps.push(Gap::new(&call.tool, Cause::NoRule)),
         }
     }
 
@@ -62,6 +68,8 @@ impl<'a> Judge<'a> {
             }
             if access == Access::Write {
                 self.guard_write(&path);
+            } else {
+                self.guard_name(&path);
             }
             if !granted {
                 self.require_path(&path, access, self.mode == Mode::AcceptEdits);
@@ -114,6 +122,11 @@ impl<'a> Judge<'a> {
         self.policy.entries.iter().any(|entry| entry.rule.list != Decision::Allow)
     }
 
+    fn restricts_commands_or_paths(&self) -> bool {
+        let mut rules = self.rules(Decision::Deny).chain(self.rules(Decision::Ask)).map(|entry| &entry.rule);
+        rules.any(|rule| rule.is_about_paths() || rule.names("Bash"))
+    }
+
     /// Records the deny and ask rules that match `part`.
     pub fn restrict(&mut self, part: &str, matches: impl Fn(&Rule) -> bool) {
         for entry in self.rules(Decision::Deny).chain(self.rules(Decision::Ask)) {
@@ -139,6 +152,10 @@ impl<'a> Judge<'a> {
     /// The absolute path and, if it leads through a link, the real one. Both must pass.
     pub fn spellings(&self, path: &str, base: &str) -> Vec<String> {
         let policy = self.policy;
+        if path.trim() != path {
+            // The client drops the spaces around a path.
+            return [self.spellings(path.trim(), base), vec![paths::expand(path, base, &policy.home)]].concat();
+        }
         let path = paths::expand(path, base, &policy.home);
         let real = (policy.resolve_link)(&path).map(|real| {
             // The project may itself be reached through a link.
@@ -162,8 +179,18 @@ impl<'a> Judge<'a> {
             Mode::BypassPermissions => {}
             Mode::Plan => self.gaps.push(Gap::new(path, Cause::Unchecked("a write in plan mode"))),
             _ if paths::is_protected(path) => self.gaps.push(Gap::new(path, Cause::ProtectedPath)),
-            _ => {}
+            _ => self.guard_name(path),
         }
+    }
+
+    fn guard_name(&mut self, path: &str) {
+        if self.mode != Mode::BypassPermissions && paths::is_ambiguous(path) {
+            self.unchecked(path, "a name that is ambiguous on some file systems");
+        }
+    }
+
+    pub fn unchecked(&mut self, text: &str, shape: &'static str) {
+        self.gaps.push(Gap::new(text, Cause::Unchecked(shape)));
     }
 
     /// Leaves a gap unless a rule or the working folders cover the path. An `Edit` allow also reads.

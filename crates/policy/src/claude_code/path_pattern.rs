@@ -34,7 +34,7 @@ impl PathPattern {
     /// `restricts` is true for deny and ask rules, which reach further than allow rules.
     pub fn parse(specifier: &str, restricts: bool) -> Option<Self> {
         let negated = specifier.starts_with('!');
-        let specifier = specifier.strip_prefix('!').unwrap_or(specifier);
+        let specifier = specifier.strip_prefix('!').unwrap_or(specifier).trim_end_matches(' ');
         let (anchor, rest) = [("//", Anchor::Root), ("~/", Anchor::Home), ("/", Anchor::Settings), ("./", Anchor::Cwd)]
             .into_iter()
             .find_map(|(mark, anchor)| Some((anchor, specifier.strip_prefix(mark)?)))

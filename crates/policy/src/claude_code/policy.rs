@@ -125,6 +125,12 @@ impl Policy {
         })
     }
 
+    /// The tools with rules that cannot be judged, such as PowerShell, each with the file that holds them.
+    pub fn unjudged_tools(&self) -> impl Iterator<Item = (&str, Option<&Path>)> {
+        let entries = self.entries.iter().filter(|entry| entry.rule.is_unjudged());
+        entries.map(|entry| (entry.rule.tool.as_str(), entry.file.as_deref()))
+    }
+
     /// The mode that a session starts in.
     pub fn default_mode(&self) -> Mode {
         let bypass_disabled = self.files.iter().any(SettingsFile::disables_bypass);

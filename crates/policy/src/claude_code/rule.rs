@@ -30,6 +30,8 @@ pub(super) enum Target {
     },
     /// A skill or a delegate type.
     Name(String),
+    /// The specifier of a tool whose matching is not known, such as PowerShell.
+    Unjudged,
 }
 
 impl Rule {
@@ -63,6 +65,10 @@ impl Rule {
         matches!(self.target, Target::Path(_))
     }
 
+    pub fn is_unjudged(&self) -> bool {
+        matches!(self.target, Target::Unjudged)
+    }
+
     /// Whether it is a path pattern written with `!`.
     pub fn is_exception(&self) -> bool {
         matches!(&self.target, Target::Path(pattern) if pattern.negated)
@@ -73,6 +79,12 @@ impl Rule {
         match &self.target {
             Target::WholeTool => listed("Bash PowerShell", &self.tool),
             Target::Command(pattern) => pattern.reaches_any_program(),
+            Target::Unjudged if self.tool == "PowerShell" => {
+                // `&` calls the program that follows, and names have no case.
+                let command =
+                    self.specifier().trim_start_matches(['&', ' ']).replace(['"', '\''], "").replace('\\', "/");
+                CommandPattern::parse(&command.to_lowercase()).reaches_any_program()
+            }
             _ => false,
         }
     }
@@ -143,7 +155,8 @@ fn parse_target(tool: &str, specifier: &str, list: Decision) -> Result<Target, &
             .strip_prefix("domain:")
             .map(|host| Target::Domain(host.to_lowercase()))
             .ok_or("a WebFetch rule needs `domain:`"),
-        _ => Ok(Target::Name(specifier)),
+        "Skill" | "Agent" | "Task" => Ok(Target::Name(specifier)),
+        _ => Ok(Target::Unjudged),
     }
 }
 

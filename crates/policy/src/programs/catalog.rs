@@ -83,7 +83,8 @@ const CATALOG: &[(Kind, &str, &str)] = &[
         "",
         "eval su awk gawk mawk nawk sed osascript expect tclsh irb ipython R cmd script tmux screen vi vim
         nvim emacs less man gdb lldb pdb timeit code
-        elixir iex erl ghci racket guile sbcl jshell groovy scala nu open xdg-open crontab at trap alias claude codex gemini",
+        elixir iex erl ghci racket guile sbcl jshell groovy scala nu open xdg-open crontab at trap alias claude codex gemini
+        invoke-expression invoke-command icm start-process saps start-job wsl",
     ),
     (
         Destroys,

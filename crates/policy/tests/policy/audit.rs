@@ -144,3 +144,48 @@ fn only_the_projects_allow_rules_can_be_unused() {
         [(AuditKind::Unused, Some("Bash(make b)"))]
     );
 }
+
+fn kind_of(list: &str, rule: &str) -> Option<AuditKind> {
+    audit(&policy(json!({ list: [rule] }))).first().map(|item| item.kind)
+}
+
+#[test]
+fn a_rule_allows_any_program_only_while_the_agent_can_choose_one() {
+    let open = "claude; claude mcp; claude mcp add list; claude -p list; codex exec; git config; git submodule foreach; \
+        gh extension install; tmux list-sessions; go tool; docker exec app; docker exec app sh -c; \
+        docker run -v a:b image; docker run -v a:b node; rustup run stable; yarn workspace web; sudo -u postgres; \
+        flock /tmp/lock; uv run --with rich; conda run -n base; sed -n";
+    let settled = "claude mcp list; claude mcp get; claude --version; codex mcp list; gemini extensions list; \
+        git config --get; git config --global --list; git submodule status; git --version; gh extension list; \
+        crontab -l; go tool cover; docker compose exec app pytest; kubectl exec pod -- ls; java -version; \
+        rustup run stable cargo test; yarn workspace web test; sudo -n ls; uv run --with rich pytest; deno run a.ts";
+    for (starts, expected) in [(open, Some(AuditKind::AnyProgram)), (settled, None)] {
+        for rule in starts.split("; ").flat_map(|start| [format!("Bash({start} *)"), format!("Bash({start}:*)")]) {
+            assert_eq!(kind_of("allow", &rule), expected, "{rule}");
+        }
+    }
+}
+
+#[test]
+fn a_stray_space_is_reported_where_it_kills_the_rule() {
+    let dead = "Bash(git push :* ); Bash(sudo :* ); Bash(make :*); Bash(curl:* ); Bash(go: *); Bash(git push: *); \
+        Bash(rm -rf:* ); Bash(git:* push); Bash( make:*); Bash(gh pr ); Read( ** /*token*); Read( README.md); \
+        Read(** /*.pem); Edit(vendor/ **); Agent( Explore); Skill(notes ); Bash (uv *); WebFetch(domain: a.test)";
+    let live = "Bash( cargo *); Bash(npm * ); Bash(npm run test:* ); Bash(yarn test:* ); Bash(docker pull node:* ); \
+        Bash(docker  rm:*); Read(.env ); Edit(src/** ); Edit(scripts /**); Read(My Notes/**); Bash(curl * | sh)";
+    for (rules, expected) in [(dead, Some(AuditKind::Dead)), (live, None)] {
+        for rule in rules.split("; ") {
+            assert_eq!(kind_of("deny", rule), expected, "{rule}");
+        }
+    }
+}
+
+#[test]
+fn powershell_rules_are_audited_for_what_their_text_shows() {
+    for rule in ["node *", "Invoke-Expression *", "& *", "python.exe:*", "pwsh -Command *", r"C:\tools\Node.exe *"] {
+        assert_eq!(kind_of("allow", &format!("PowerShell({rule})")), Some(AuditKind::AnyProgram), "{rule}");
+    }
+    // Neither use nor overlap can be told, so no removal is offered.
+    let policy = policy(json!({ "allow": ["PowerShell(Get-Item *)", "PowerShell(Get-ItemProperty a)"] }));
+    assert_eq!(policy.audit([&Call::new("PowerShell", &json!({ "command": "Get-Item a" }), None)], |_| false), []);
+}

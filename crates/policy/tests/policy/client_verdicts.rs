@@ -93,6 +93,17 @@ fn agrees_on_further_cases() {
 }
 
 #[test]
+fn agrees_on_cases_aimed_at_its_gaps() {
+    assert!(agreement("claude-code-gaps.jsonl") >= 0.97);
+}
+
+/// Many of these are constructs that the matcher asks about on purpose.
+#[test]
+fn allows_no_probe_that_the_client_stops() {
+    assert!(agreement("claude-code-probes.jsonl") >= 0.85);
+}
+
+#[test]
 fn a_rule_that_cannot_grant_a_call_never_changes_its_decision() {
     let cases = cases("claude-code-decisions.jsonl");
     let listed = cases.iter().filter_map(|case| case["settings"]["permissions"]["allow"].as_array());

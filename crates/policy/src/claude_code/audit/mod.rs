@@ -187,8 +187,8 @@ fn fault(written: &Written, all: &[Written], used: Option<&HashSet<String>>) -> 
         return Some((AuditKind::Junk, reason.to_owned()));
     }
     let is_for_project = !matches!(written.file.scope, Scope::User | Scope::Managed);
-    let is_unused =
-        allows && written.in_force && is_for_project && !rule.is_exception() && !used?.contains(written.text);
+    let shows_use = !rule.is_exception() && !rule.is_unjudged();
+    let is_unused = allows && written.in_force && is_for_project && shows_use && !used?.contains(written.text);
     is_unused.then(|| (AuditKind::Unused, "none of the recorded calls needed it".to_owned()))
 }
 

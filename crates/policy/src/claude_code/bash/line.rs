@@ -4,16 +4,13 @@ use tree_sitter::Node;
 
 use super::part::Part;
 use super::text_checks::{has_elaborate_text, unchecked_text};
+use super::variables::{Values, alters_shell};
 use super::word::{self, Context, Word};
 use crate::claude_code::judge::Access;
 use crate::shell::syntax::{self, Redirect, children, field, text};
 use crate::words::listed;
 
 const MAX_SUBSTITUTION_DEPTH: usize = 16;
-
-/// Setting one of these changes how later commands are found or run.
-const SHELL_VARIABLES: &str =
-    "PATH IFS HOME PWD OLDPWD CDPATH ENV BASH_ENV SHELL SHELLOPTS BASHOPTS PS4 PROMPT_COMMAND GLOBIGNORE path";
 
 const PLAIN_NODES: &str = "
     command program list pipeline string string_content raw_string number concatenation redirected_statement
@@ -46,18 +43,22 @@ pub(in crate::claude_code) struct Line {
     /// Every simple command, those inside obstacles included.
     pub parts: Vec<Part>,
     pub redirections: Vec<(Word, Access)>,
+    /// As rules that restrict see them: with the variables whose values are known.
+    pub filled_redirections: Vec<(Word, Access)>,
     /// The first obstacle that stands, and the text that holds it.
     pub obstacle: Option<(Shape, String)>,
     /// Holds more than plain words, pipes and lists. In such a line even `ls` needs a rule.
     pub elaborate: bool,
     /// `parts` may be incomplete.
     pub unparsed: bool,
+    /// The parts that `&` follows.
+    background: Vec<usize>,
 }
 
 impl Line {
     pub fn parse(source: &str) -> Self {
         let line = Self { text: source.trim().to_owned(), elaborate: has_elaborate_text(source), ..Self::default() };
-        let mut reader = Reader { source, line, captured: Vec::new() };
+        let mut reader = Reader { source, line, captured: Vec::new(), values: Values::default() };
         if let Some(name) = unchecked_text(source) {
             reader.block(Shape::new(name), source);
         }
@@ -70,12 +71,20 @@ impl Line {
         }
         reader.line
     }
+
+    /// The client asks about `&` where all else is read-only, even if it allows the whole tool.
+    pub fn backgrounds_read_only(&self) -> bool {
+        // It judges each side of a pipe alone.
+        self.background.iter().any(|&index| self.parts[index].read_only)
+            && (self.text.contains('|') || self.parts.iter().all(|part| part.read_only))
+    }
 }
 
 struct Reader<'a> {
     source: &'a str,
     line: Line,
     captured: Vec<&'a str>,
+    values: Values<'a>,
 }
 
 impl<'a> Reader<'a> {
@@ -92,6 +101,7 @@ impl<'a> Reader<'a> {
                     return None;
                 }
             }
+            self.line.unparsed |= hides_command(node, self.text(node));
             self.visit(node, parent)?;
             stack.extend(children(node).into_iter().rev().map(|child| (child, node.kind(), depth)));
         }
@@ -117,26 +127,33 @@ impl<'a> Reader<'a> {
                 self.text(node).starts_with("[[").then_some("a [[ test")
             }
             "variable_assignment" => {
-                self.assignment(node, matches!(parent, "command" | "declaration_command"));
+                self.assignment(node, parent);
                 None
             }
             "for_statement" => {
                 field(node, "value").into_iter().for_each(|value| self.check_word(value, false));
                 let name = self.text(node.child_by_field_name("variable")?);
                 self.captured.retain(|captured| *captured != name);
+                self.values.forget(name);
                 (alters_shell(name) || self.text(node).starts_with("select")).then_some("a loop")
             }
             "redirected_statement" => match node.child_by_field_name("body").map(last_command) {
                 Some("command") => None,
                 _ => Some("a redirection that belongs to no single command"),
             },
-            "file_redirect" => self.redirection(node),
+            "file_redirect" => {
+                self.redirection(node).or((parent == "command_substitution").then_some("a file read by `$(<...)`"))
+            }
             "heredoc_redirect" | "herestring_redirect" => self.inline_input(node),
             "subshell" | "compound_statement" => Some("a group in parentheses or braces"),
             "function_definition" => Some("a function definition"),
             "while_statement" | "c_style_for_statement" => Some("a loop"),
+            "variable_assignments" => Some("several assignments without a command"),
             "case_statement" => Some("a case statement"),
-            "&" => Some("a background job"),
+            "&" => {
+                self.line.background.extend(self.line.parts.len().checked_sub(1));
+                Some("a background job")
+            }
             _ => None,
         };
         if let Some(name) = unchecked {
@@ -164,6 +181,11 @@ impl<'a> Reader<'a> {
                 None => spans.push(node.byte_range()),
             }
         }
+        // The grammar takes the descriptor in `0<file` for an argument.
+        if spans.last().is_some_and(|last| ["0<", "0>"].iter().any(|it| self.source[last.start..].starts_with(it))) {
+            spans.pop();
+            self.line.elaborate = true;
+        }
         let mut follows_option = false;
         for &node in words.iter().filter(|node| node.kind() != "variable_assignment") {
             let is_option = self.text(node).starts_with('-');
@@ -171,7 +193,10 @@ impl<'a> Reader<'a> {
             follows_option = is_option;
         }
         let words = spans.into_iter().map(|span| self.source.get(span).map(Word::new)).collect::<Option<_>>()?;
-        let part = Part::new(words, assignments.len(), single_spaced);
+        let part = Part::new(words, assignments.len(), single_spaced).knowing(&self.values);
+        if listed("read unset printf getopts mapfile readarray", part.program()) {
+            nodes.iter().for_each(|node| self.values.forget(text(*node, self.source)));
+        }
         if let Some(shape) = part.unchecked_shape() {
             self.block(shape, &part.text);
         }
@@ -179,14 +204,25 @@ impl<'a> Reader<'a> {
         Some(())
     }
 
-    fn assignment(&mut self, node: Node, in_command: bool) {
+    fn assignment(&mut self, node: Node, parent: &str) {
+        let in_command = matches!(parent, "command" | "declaration_command");
         let Some(name) = node.child_by_field_name("name") else { return };
         if name.kind() != "variable_name" || (!in_command && alters_shell(self.text(name))) {
             self.block(Shape::new("a change to the shell's own variables"), self.text(node));
         }
         let name = self.text(name);
         self.captured.retain(|captured| *captured != name);
-        match node.child_by_field_name("value") {
+        let value = node.child_by_field_name("value");
+        match self.text(node).strip_prefix(name).and_then(|rest| rest.strip_prefix('=')) {
+            // It holds for the program that is started, and not for the line's own words.
+            _ if parent == "command" => {}
+            Some(source) => self.values.assign(name, source),
+            None => self.values.forget(name),
+        }
+        if value.is_some_and(|value| word::unquoted_chars(self.text(value)).any(|(_, c)| c == '~')) {
+            self.block(Shape::new("a `~` in a variable's value"), self.text(node));
+        }
+        match value {
             Some(value) if value.kind() == "command_substitution" && !in_command => self.captured.push(name),
             Some(value) => self.check_word(value, false),
             None => {}
@@ -198,9 +234,16 @@ impl<'a> Reader<'a> {
         let access = if redirect.is_output() { Access::Write } else { Access::Read };
         let target = redirect.file.map(|file| Word::new(self.text(file)));
         let unknown = target.as_ref().is_some_and(|file| {
-            file.expands || file.globs || file.source.starts_with('~') || file.source.contains('{')
+            let is_special =
+                ["~", "!", "=", "/dev/tcp/", "/dev/udp/"].iter().any(|start| file.value.starts_with(start));
+            file.expands || file.globs || is_special || file.source.contains(['{', '\n'])
         });
-        self.line.redirections.extend(target.filter(|file| file.value != "/dev/null").map(|file| (file, access)));
+        if let Some(file) = target.filter(|file| file.value != "/dev/null") {
+            // The client fills in a target only between quotes.
+            let filled = if file.source.starts_with('"') { self.values.fill_in(&file) } else { file.clone() };
+            self.line.filled_redirections.push((filled, access));
+            self.line.redirections.push((file, access));
+        }
         if !redirect.arguments.is_empty() {
             // The words belong to the command, where a deny rule may be waiting for them.
             self.line.unparsed = true;
@@ -218,6 +261,13 @@ impl<'a> Reader<'a> {
         }
         if pieces.iter().any(|piece| !listed("heredoc_start heredoc_body heredoc_end", piece.kind())) {
             return Some("text after the start of a here-document");
+        }
+        if let [marker, body, ..] = pieces[..] {
+            let marker = self.text(marker).trim_matches(['\'', '"', '\\']);
+            let ends_early = |line: &str| line.strip_prefix(marker).is_some_and(|rest| rest.contains([')', '`', '}']));
+            if marker.contains(['\\', '"', '\'']) || self.text(body).lines().any(ends_early) {
+                return Some("a here-document whose end is unclear");
+            }
         }
         let quoted = pieces.first().is_some_and(|marker| self.text(*marker).starts_with(['\'', '"', '\\']));
         (!quoted).then_some("a here-document with an unquoted marker")
@@ -245,15 +295,25 @@ impl<'a> Reader<'a> {
 
 fn is_elaborate(node: Node, text: &str) -> bool {
     match node.kind() {
-        "word" => text.starts_with('~') || text.contains("=~") || text.contains(":~"),
+        "word" => text.starts_with('~') || ["=~", ":~", "/~"].iter().any(|piece| text.contains(piece)),
+        "file_redirect" => !is_plain_redirection(text),
         "command_name" => text == "time",
         kind => node.is_named() && !listed(PLAIN_NODES, kind),
     }
 }
 
-fn alters_shell(variable: &str) -> bool {
-    listed(SHELL_VARIABLES, variable)
-        || ["LD_", "DYLD_", "GIT_", "BASH_"].iter().any(|prefix| variable.starts_with(prefix))
+fn is_plain_redirection(text: &str) -> bool {
+    let operator = &text[..text.find(|c: char| !"0123456789<>&|".contains(c)).unwrap_or(text.len())];
+    listed("< > >> 1> 1>> 2> 2>> 2>&1 >&2 1>&2", operator)
+}
+
+/// The grammar takes some backticks for plain text.
+fn hides_command(node: Node, text: &str) -> bool {
+    match node.kind() {
+        "command_substitution" => text.starts_with('`') && text.contains("\\`"),
+        "expansion" => text.contains('`'),
+        _ => false,
+    }
 }
 
 /// The kind of statement that a trailing redirection belongs to.

@@ -1,12 +1,17 @@
 //! How the client reads a Bash command.
 
 mod files;
+mod git;
 mod judge;
 mod line;
 mod part;
 mod read_only;
+mod removal;
+mod restrict;
 mod sed;
+mod shapes;
 mod text_checks;
+mod variables;
 mod word;
 mod wrappers;
 

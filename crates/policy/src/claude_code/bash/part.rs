@@ -4,16 +4,15 @@ use std::iter::successors;
 
 use super::files::{self, Files};
 use super::line::Shape;
+use super::variables::Values;
 use super::word::Word;
-use super::{read_only, sed, wrappers};
-use crate::claude_code::command_pattern::CommandPattern;
+use super::{read_only, sed, shapes, wrappers};
+use crate::claude_code::command_pattern::{CommandPattern, squeeze};
+use crate::programs::may_start_others;
 use crate::words::{base_name, listed};
 
 /// Each wrapper adds a spelling, so their number is bounded.
 const MAX_WRAPPERS: usize = 8;
-
-const RUNS_TEXT: &str = "exec . trap enable alias hash let coproc fc compgen complete bind mapfile readarray";
-const STARTS_UNCHECKED: &str = "watch setsid flock ionice taskset chrt strace ltrace script unshare nsenter chroot";
 
 #[derive(Debug, Clone)]
 pub(in crate::claude_code) struct Part {
@@ -30,6 +29,7 @@ pub(in crate::claude_code) struct Part {
     /// Passes in the mode `acceptEdits`, given that its paths do.
     pub edits_files: bool,
     pub(super) files: Files,
+    filled_in: Option<Box<Self>>,
 }
 
 impl Part {
@@ -49,15 +49,23 @@ impl Part {
         allow_spellings.dedup();
 
         let mut deny_spellings = allow_spellings.clone();
-        for words in successors(Some(command), |words| wrappers::unwrap_for_deny(words)).take(MAX_WRAPPERS) {
-            let program = words.first().map_or("", |word| &word.value);
+        for words in [&words[..]].into_iter().filter(|_| assignments > 0).chain(deny_layers(command)) {
             let unquoted = words.iter().map(|word| word.value.as_str()).collect::<Vec<_>>().join(" ");
-            let by_name = unquoted[program.len() - base_name(program).len()..].to_owned();
-            deny_spellings.extend([as_written(words), unquoted, by_name]);
+            deny_spellings.extend([
+                as_written(words),
+                squeeze(&unquoted).trim_end().to_owned(),
+                unquoted,
+                by_name(words),
+            ]);
         }
         deny_spellings.dedup();
 
-        let files = files::named_by(inner);
+        let checked = checked_layers(command).last().unwrap_or(command);
+        let mut files = files::named_by(checked);
+        if let Some(innermost) = deny_layers(command).last().filter(|words| words.len() < checked.len()) {
+            let hidden = files::named_by(innermost);
+            files.possible.extend(hidden.paths.into_iter().map(|path| (path, hidden.access)));
+        }
         let mut wrappers = layers.iter().rev().skip(1).filter_map(|words| words.first());
         let keeps_read_only = wrappers.all(|wrapper| listed("timeout command", &wrapper.value));
         Self {
@@ -71,7 +79,21 @@ impl Part {
             allow_spellings,
             deny_spellings,
             files,
+            filled_in: None,
         }
+    }
+
+    pub(super) fn knowing(self, values: &Values) -> Self {
+        if !self.words.iter().any(|word| word.expands) {
+            return self;
+        }
+        let words = self.words.iter().map(|word| values.fill_in(word)).collect();
+        Self { filled_in: Some(Box::new(Self::new(words, self.assignments, self.single_spaced))), ..self }
+    }
+
+    /// With the variables whose values are known. Only rules that restrict see those.
+    pub(super) fn filled_in(&self) -> &Self {
+        self.filled_in.as_deref().unwrap_or(self)
     }
 
     /// The program and its arguments, after variables and the wrappers that allow rules look past.
@@ -82,7 +104,7 @@ impl Part {
     /// As [`Self::command`], but also past `sudo`, `env`, `xargs` and the like.
     pub fn innermost_command(&self) -> &[Word] {
         let command = &self.words[self.assignments..];
-        successors(Some(command), |words| wrappers::unwrap_for_deny(words)).take(MAX_WRAPPERS).last().unwrap_or(command)
+        deny_layers(command).last().unwrap_or(command)
     }
 
     /// The words that an allow rule must start with, as they were written.
@@ -111,36 +133,90 @@ impl Part {
         self.deny_spellings.iter().any(|spelling| pattern.matches(spelling))
     }
 
-    /// The script in `bash -c SCRIPT`.
-    pub(super) fn shell_script(&self) -> Option<&str> {
+    /// Whether an expansion, or a program that starts others, could make it a command that `pattern` matches.
+    pub(super) fn may_be_restricted_by(&self, pattern: &CommandPattern) -> bool {
+        let command = &self.words[self.assignments..];
+        let may_expand_to_it = deny_layers(command).filter_map(fixed_start).any(|start| pattern.may_follow(&start));
+        may_expand_to_it || self.may_pass_on(pattern)
+    }
+
+    fn may_pass_on(&self, pattern: &CommandPattern) -> bool {
+        let command = &self.words[self.assignments..];
+        let values: Vec<&str> = command.iter().map(|word| word.value.as_str()).collect();
+        let innermost = &values[values.len() - self.innermost_command().len()..];
+        // A wrapper's options are read loosely, so the program may be another word than it seems.
+        let is_certain =
+            !may_start_others(innermost) && !command.iter().rev().skip(innermost.len()).any(Word::is_option);
+        !is_certain && (pattern.occurs_in(&values.join(" ")) || pattern.occurs_in(&self.text))
+    }
+
+    /// The script in `bash -c SCRIPT` or `eval SCRIPT`.
+    pub(super) fn script(&self) -> Option<String> {
         let (shell, arguments) = self.innermost_command().split_first()?;
-        let option = arguments.iter().position(|word| word.is_option() && word.value.contains('c'))?;
-        let script = arguments[option..].iter().find(|word| !word.is_option())?;
-        listed("sh bash zsh dash ksh", base_name(&shell.value)).then_some(&script.value)
+        let text =
+            |word: &Word| if word.expands { word.source.trim_matches('"').to_owned() } else { word.value.clone() };
+        if shell.value == "eval" {
+            return Some(arguments.iter().map(text).collect::<Vec<_>>().join(" "));
+        }
+        let option = arguments.iter().position(|word| word.short_options().contains('c'))?;
+        let script = arguments[option..].iter().find(|word| !word.is_option() && word.value != "pipefail")?;
+        self.is_shell().then(|| text(script))
+    }
+
+    pub(super) fn is_shell(&self) -> bool {
+        let program = self.innermost_command().first();
+        program.is_some_and(|word| listed("sh bash zsh dash ksh ash mksh rbash", base_name(&word.value)))
+    }
+
+    pub(super) fn by_name(&self) -> String {
+        by_name(self.command())
+    }
+
+    /// The target of a `cd`.
+    pub(super) fn folder_change(&self) -> Option<&str> {
+        let target = || self.command().iter().skip(1).find(|word| !word.is_option()).map_or("~", |word| &word.value);
+        listed("cd pushd popd", self.program()).then(target)
     }
 
     pub(super) fn unchecked_shape(&self) -> Option<Shape> {
-        let (program, arguments) = self.command().split_first()?;
-        let name = base_name(&program.value);
-        if program.expands
-            || (program.globs && name != "[")
-            || program.value.is_empty()
-            || program.value.contains(char::is_whitespace)
-        {
-            Some(Shape::new("a program whose name is computed"))
-        } else if listed("eval source", name) {
-            Some(Shape::yielding("a builtin that runs other commands"))
-        } else if listed(RUNS_TEXT, name) {
-            Some(Shape::new("a builtin that runs other commands"))
-        } else if listed(STARTS_UNCHECKED, name) {
-            Some(Shape::yielding("a program that starts another"))
-        } else {
-            unchecked_arguments(name, arguments).or_else(|| {
-                let (program, arguments) = self.innermost_command().split_first()?;
-                unchecked_arguments(base_name(&program.value), arguments)
-            })
-        }
+        let mut layers = checked_layers(self.command());
+        layers.find_map(shapes::of_program).or_else(|| shapes::of_arguments(self.innermost_command()))
     }
+}
+
+/// The command, and then what each of its wrappers starts.
+fn deny_layers(command: &[Word]) -> impl Iterator<Item = &[Word]> {
+    successors(Some(command), |words| wrappers::unwrap_for_deny(words)).take(MAX_WRAPPERS)
+}
+
+/// As [`deny_layers`], as far as the client checks paths and shapes.
+fn checked_layers(command: &[Word]) -> impl Iterator<Item = &[Word]> {
+    successors(Some(command), |words| wrappers::unwrap_for_checks(words)).take(MAX_WRAPPERS)
+}
+
+/// The text of a command before its first expansion, if it has one.
+fn fixed_start(words: &[Word]) -> Option<String> {
+    let program = words.first()?;
+    if program.is_open() || (program.globs && !program.value.starts_with('[')) {
+        return Some(String::new());
+    }
+    let open = words.iter().position(Word::is_open)?;
+    let arguments = words[1..open].iter().map(|word| word.value.as_str());
+    let start = [bare_name(&program.value)].into_iter().chain(arguments).chain([words[open].fixed_start()]);
+    Some(start.collect::<Vec<_>>().join(" "))
+}
+
+/// Without quotes, and with the program's bare name.
+fn by_name(words: &[Word]) -> String {
+    let spell =
+        |(index, word): (usize, &Word)| if index == 0 { bare_name(&word.value) } else { &word.value }.to_owned();
+    words.iter().enumerate().map(spell).collect::<Vec<_>>().join(" ")
+}
+
+/// Without its folder, and without Windows' ending.
+fn bare_name(program: &str) -> &str {
+    let name = program.rsplit(['/', '\\']).next().unwrap_or(program);
+    name.strip_suffix(".exe").or(name.strip_suffix(".EXE")).unwrap_or(name)
 }
 
 /// Allow rules see the program word without its quotes, and the arguments with them.
@@ -161,38 +237,7 @@ fn fed_by_xargs(spelling: &str) -> Option<&str> {
 fn edits_files(words: &[Word]) -> bool {
     words.split_first().is_some_and(|(program, arguments)| match program.value.as_str() {
         "sed" => sed::is_plain_edit(arguments),
-        program => listed("mkdir touch rm rmdir cp", program),
+        "touch" => !arguments.iter().any(|word| word.is_option() || word.value.is_empty()),
+        program => listed("mkdir rm rmdir cp", program),
     })
-}
-
-fn unchecked_arguments(program: &str, arguments: &[Word]) -> Option<Shape> {
-    let has = |options: &str| arguments.iter().any(|word| listed(options, &word.value));
-    let holds = |pieces: &[&str]| arguments.iter().any(|word| pieces.iter().any(|piece| word.value.contains(piece)));
-    let computed = arguments.iter().any(|word| word.expands);
-    match program {
-        "find" if has("-exec -execdir -ok -okdir -delete -fprint -fprint0 -fprintf -fls -files0-from") => {
-            Some(Shape::yielding("a find that runs commands or writes"))
-        }
-        "find" if computed || arguments.iter().any(|word| word.globs) => {
-            Some(Shape::new("a find with an unquoted wildcard"))
-        }
-        "cp" | "mv" if arguments.iter().any(Word::is_option) => Some(Shape::new("cp or mv with options")),
-        "awk" | "gawk" | "mawk" | "nawk" => {
-            let odd_option =
-                arguments.iter().any(|word| word.is_option() && !word.value.starts_with("-F") && word.value != "-v");
-            let pipes =
-                arguments.iter().any(|word| word.value.replace("||", "").contains('|') && word.value.contains("print"));
-            (computed || odd_option || pipes || holds(&["system", "getline", "@", "ENVIRON"]))
-                .then_some(Shape::new("an awk program that may run commands"))
-        }
-        "jq" if has("-f -L --from-file --rawfile --slurpfile --library-path")
-            || holds(&["system", "include", "import"]) =>
-        {
-            Some(Shape::new("a jq program that loads other files"))
-        }
-        "printf" | "read" | "test" | "[" | "unset" if holds(&["["]) && (has("-v") || listed("read unset", program)) => {
-            Some(Shape::new("an array subscript"))
-        }
-        _ => None,
-    }
 }

@@ -135,8 +135,14 @@ pub(super) fn is_read_only(command: &[Word]) -> bool {
         ["printf", format, ..] => {
             !format.starts_with('-') && format.split('%').skip(1).all(|directive| directive.starts_with('s'))
         }
-        ["test", option, _] => listed("-f -d -e -s -x -r -w -L -n -z", option),
-        ["date", "-d", _] => true,
+        ["test", option, operand] => {
+            listed("-f -d -e -s -x -r -w -L -n -z", option) && !operand.contains(['$', '`', '['])
+        }
+        ["date", "-d", when] => !when.starts_with('-'),
+        ["git", "reflog", ref rest @ ..] if rest.iter().any(|word| listed("expire delete exists drop", word)) => false,
+        // A bare `e` shows each process's environment.
+        ["ps", ref rest @ ..] if rest.iter().any(|word| !word.starts_with('-') && word.contains('e')) => false,
+        ["lsof", ref rest @ ..] if rest.iter().any(|word| word.contains('@') || word.starts_with("+m")) => false,
         ["date", ref rest @ ..] => rest.iter().all(|word| word.starts_with('+') || listed("-u -R", word)),
         ["jq", ..] => {
             options.all(|option| listed("-e -r -c -s -S -n -j -R --raw-output --compact-output --slurp", option))
@@ -209,7 +215,8 @@ fn count_operands(program: &str, arguments: &[&str], options: &[&str]) -> Option
         } else if let Some((option, value)) = word.split_once('=') {
             option.starts_with("--") && takes_value(option) && is_accepted_value(program, option, value)
         } else if takes_value(word) {
-            words.next().is_none_or(|value| !value.starts_with('-') && is_accepted_value(program, word, value))
+            let is_accepted = |value: &&str| !value.starts_with('-') && is_accepted_value(program, word, value);
+            words.next().map_or(listed("--merged --no-merged --contains --color", word), is_accepted)
         } else if is_number(letters) {
             program == "git"
         } else if word.get(2..).is_some_and(is_number) {

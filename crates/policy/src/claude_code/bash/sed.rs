@@ -33,5 +33,7 @@ fn substitutes(script: &str) -> bool {
     script.is_ascii()
         && !script.contains([';', '\n', '{', '}', '!', '#', '~'])
         && !script.contains("\\/")
+        // It could be the command that writes, or the one that executes.
+        && !script.split([' ', '\t']).skip(1).any(|word| word.starts_with(['w', 'W', 'e', 'E']))
         && flags.chars().all(|flag| "gpiI".contains(flag))
 }

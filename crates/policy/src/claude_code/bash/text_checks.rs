@@ -8,7 +8,7 @@ use super::word::unquoted_chars;
 
 const MAX_CHARS: usize = 10_000;
 
-const CHECKS: [(&str, &str); 4] = [
+const CHECKS: [(&str, &str); 5] = [
     (
         r"[\x00-\x08\x0B-\x1F\x7F\u{A0}\u{1680}\u{2000}-\u{200B}\u{2028}\u{2029}\u{202F}\u{205F}\u{3000}\u{FEFF}]",
         "an invisible character",
@@ -16,6 +16,7 @@ const CHECKS: [(&str, &str); 4] = [
     (r"\\[ \t]|[^ \t\\]\\\n", "a backslash before a space or a line break"),
     (r"(?:^|[ \t\n;&|])=[A-Za-z_]|~\[|<[0-9]*-[0-9]*>", "text that zsh would expand"),
     (r"/proc/.*/environ", "a process's environment"),
+    (r"(?:^|\s)\{[A-Za-z_][A-Za-z0-9_]*\}[<>]", "a redirection that sets a variable"),
 ];
 
 static PATTERNS: LazyLock<RegexSet> =
@@ -24,7 +25,7 @@ static PATTERNS: LazyLock<RegexSet> =
 /// Whether the line's punctuation goes beyond one line of words, pipes and lists.
 pub(super) fn has_elaborate_text(line: &str) -> bool {
     let is_elaborate = |(at, c): (usize, char)| {
-        !c.is_ascii() || "\n{}[]$".contains(c) || ["&>", "|&"].iter().any(|operator| line[at..].starts_with(operator))
+        !c.is_ascii() || "\n{}[]$!".contains(c) || ["&>", "|&"].iter().any(|operator| line[at..].starts_with(operator))
     };
     line.contains("\\\n") || line.trim_end().ends_with(';') || unquoted_chars(line).any(is_elaborate)
 }

@@ -29,6 +29,23 @@ impl Word {
     pub fn is_option(&self) -> bool {
         self.value.len() > 1 && self.value.starts_with('-')
     }
+
+    /// The letters of `-abc`. An attached value may add some.
+    pub fn short_options(&self) -> &str {
+        let rest = self.value.strip_prefix('-').unwrap_or_default();
+        &rest[..rest.find(|c: char| !c.is_ascii_alphabetic()).unwrap_or(rest.len())]
+    }
+
+    /// Whether the shell makes other text of it, wildcards aside.
+    pub fn is_open(&self) -> bool {
+        self.expands || has_brace_expansion(&self.source)
+    }
+
+    /// What an open word starts with, whatever it becomes.
+    pub fn fixed_start(&self) -> &str {
+        let text = self.source.trim_start_matches('"');
+        text.split(['$', '`', '{', '"', '\'', '\\', '<', '>']).next().unwrap_or_default()
+    }
 }
 
 /// The characters that are neither quoted nor escaped, with their offsets.
@@ -59,18 +76,17 @@ pub(super) struct Context<'a> {
 /// Why the client cannot check this word, if it cannot.
 pub(super) fn unchecked_shape(node: Node, context: &Context) -> Option<Shape> {
     let source = text(node, context.line);
-    if unquoted_chars(source).any(|(_, c)| c == '{')
-        && (source.contains(',') || source.contains(".."))
-        && !source.contains("$(")
-    {
+    // The client does not see that a backslash disarms a brace.
+    if has_brace_expansion(&source.replace("\\{", "{")) && !source.contains("$(") {
         return Some(Shape::new("brace expansion"));
     }
+    let is_option = source.trim_start_matches('"').starts_with('-');
     let pieces = if node.kind() == "concatenation" { children(node) } else { vec![node] };
     pieces.into_iter().find_map(|piece| {
         let source = text(piece, context.line);
         match piece.kind() {
             "word" | "number" | "raw_string" | "variable_name" | "test_operator" => literal_shape(source),
-            "string" => string_shape(piece, context),
+            "string" => string_shape(piece, context, is_option),
             "simple_expansion" if source == "$HOME" => None,
             "simple_expansion" | "expansion" => Some(Shape::VARIABLE),
             "command_substitution" | "process_substitution" => Some(Shape::SUBSTITUTION),
@@ -79,6 +95,10 @@ pub(super) fn unchecked_shape(node: Node, context: &Context) -> Option<Shape> {
             _ => Some(Shape::new("an expansion")),
         }
     })
+}
+
+fn has_brace_expansion(source: &str) -> bool {
+    (source.contains(',') || source.contains("..")) && unquoted_chars(source).any(|(_, c)| c == '{')
 }
 
 fn literal_shape(source: &str) -> Option<Shape> {
@@ -90,18 +110,22 @@ fn hidden_comment(source: &str) -> Option<Shape> {
     later_lines.any(|line| line.trim_start().starts_with('#')).then_some(Shape::new("a quoted line that starts with #"))
 }
 
-fn string_shape(string: Node, context: &Context) -> Option<Shape> {
+fn string_shape(string: Node, context: &Context, is_option: bool) -> Option<Shape> {
     let mut expansions = children(string);
     expansions.retain(|child| child.is_named() && child.kind() != "string_content");
     let whole = text(string, context.line);
     if expansions.is_empty() {
         return literal_shape(whole);
     }
-    let has_text = whole.len() > 2 + expansions.iter().map(|node| node.byte_range().len()).sum::<usize>();
+    // With a dash in front, or with a single character of its own, it could still become an option.
+    let own_bytes =
+        whole.len().saturating_sub(2 + expansions.iter().map(|node| node.byte_range().len()).sum::<usize>());
+    let has_text = own_bytes > 1 && !is_option;
     expansions.into_iter().find_map(|expansion| {
         let source = text(expansion, context.line);
         match expansion.kind() {
             "command_substitution" => match here_document_text(source) {
+                Some(body) if own_bytes > 0 || body.trim().is_empty() => Some(Shape::SUBSTITUTION),
                 Some(body) if !body.starts_with('-') && (context.follows_option || body.contains('\n')) => None,
                 _ => Some(Shape::SUBSTITUTION),
             },

@@ -11,26 +11,42 @@ const HARMLESS_VARIABLES: &str = "
 /// Programs that deny and ask rules look past, with their options that take a value.
 const WRAPPERS: &[(&str, &str)] = &[
     ("builtin", ""),
+    ("chrt", "-T -P -D"),
     ("command", ""),
-    ("doas", "-u"),
-    ("env", "-u -C"),
+    ("doas", "-u -C"),
+    ("env", "-u -C --unset --chdir"),
     ("exec", "-a"),
-    ("nice", "-n"),
+    ("flock", "-w -E --timeout --wait --conflict-exit-code"),
+    ("ionice", "-c -n --class --classdata"),
+    ("ltrace", "-e -o -p -s -u -l -n"),
+    ("nice", "-n --adjustment"),
+    ("nocorrect", ""),
     ("noglob", ""),
     ("nohup", ""),
+    ("nsenter", "-t -S -G --target"),
+    ("pkexec", "--user"),
+    ("script", "-E -T -I -O -B -m"),
     ("setsid", ""),
     ("stdbuf", "-i -o -e"),
-    ("sudo", "-u -g -h -p -C -D"),
+    ("strace", "-e -o -p -s -u -E -P -a -b -I -O -S -X"),
+    ("sudo", "-u -g -h -p -C -D -R -T -U --user --group --host --prompt --chdir"),
+    ("taskset", ""),
     ("time", "-f -o"),
     ("timeout", "-k -s --kill-after --signal"),
-    ("watch", "-n"),
-    ("xargs", "-n -I -P -L -d -a -s -E"),
+    ("unshare", "-R -w -S -G"),
+    ("watch", "-n --interval"),
+    ("xargs", "-n -I -P -L -d -a -s -E --max-args --max-procs --delimiter --arg-file"),
 ];
+/// These take a duration, a file, a priority or a mask before the command.
+const TAKE_AN_OPERAND: &str = "timeout flock script chrt taskset";
+/// The client checks the paths and the shape of what these start.
+const CHECKED_WRAPPERS: &str = "timeout nice stdbuf nohup time command builtin noglob env";
 
 pub(super) fn is_harmless_variable(assignment: &Word) -> bool {
     assignment.source.split_once('=').is_some_and(|(name, value)| {
         listed(HARMLESS_VARIABLES, name)
-            && !value.is_empty()
+            && value.starts_with(|c: char| c.is_ascii_alphanumeric())
+            && !value.contains("..")
             && value.chars().all(|c| c.is_ascii_alphanumeric() || "_./:-".contains(c))
     })
 }
@@ -60,22 +76,55 @@ fn timeout_arguments(words: &[&str]) -> Option<usize> {
             "--foreground" | "--preserve-status" => 1,
             word => match word.split_once('=') {
                 Some(("--signal" | "--kill-after", value)) if is_plain(value) => 1,
-                _ => return word.trim_end_matches(['s', 'm', 'h', 'd']).split('.').all(is_number).then_some(at + 1),
+                _ => {
+                    return word
+                        .strip_suffix(['s', 'm', 'h', 'd'])
+                        .unwrap_or(word)
+                        .splitn(2, '.')
+                        .all(is_number)
+                        .then_some(at + 1);
+                }
             },
         };
     }
+}
+
+/// Whether a wrapper that allow rules would look past has options that stop them.
+pub(super) fn has_unknown_options(words: &[Word]) -> bool {
+    let Some(inner) = unwrap_for_checks(words) else { return false };
+    let options = &words[1..words.len() - inner.len()];
+    match base_name(&words[0].value) {
+        "env" => options.iter().any(|word| word.is_option() && !listed("-i -u", &word.value)),
+        _ => !options.is_empty() && unwrap_for_allow(words).is_none(),
+    }
+}
+
+pub(super) fn unwrap_for_checks(words: &[Word]) -> Option<&[Word]> {
+    listed(CHECKED_WRAPPERS, base_name(&words.first()?.value)).then(|| unwrap_for_deny(words))?
 }
 
 /// The command inside any wrapper, read loosely: this serves only rules that restrict.
 pub(super) fn unwrap_for_deny(words: &[Word]) -> Option<&[Word]> {
     let program = base_name(&words.first()?.value);
     let (_, value_options) = WRAPPERS.iter().find(|(name, _)| *name == program)?;
+    let mut awaits_operand = listed(TAKE_AN_OPERAND, program);
     let mut at = 1;
-    while let Some(word) = words.get(at).filter(|word| word.is_option() || is_assignment(&word.value)) {
-        if program == "command" && listed("-v -V", &word.value) {
-            return None;
+    loop {
+        let word = words.get(at)?;
+        match word.value.as_str() {
+            "-v" | "-V" if program == "command" => return None,
+            "-c" | "--command" if listed("flock script", program) => awaits_operand = false,
+            _ if takes_next_word(word, value_options) => at += 1,
+            text if text.starts_with('-') || is_assignment(text) => {}
+            _ if awaits_operand => awaits_operand = false,
+            _ => return Some(&words[at..]),
         }
-        at += if listed(value_options, &word.value) { 2 } else { 1 };
+        at += 1;
     }
-    words.get(at + usize::from(program == "timeout")..).filter(|inner| !inner.is_empty())
+}
+
+/// In `-Eu root` the last letter takes the value, but in `-uE` the first one has it already.
+fn takes_next_word(word: &Word, value_options: &str) -> bool {
+    let first = word.short_options().chars().position(|letter| listed(value_options, &format!("-{letter}")));
+    listed(value_options, &word.value) || first.is_some_and(|at| at + 2 == word.value.len())
 }
