@@ -22,7 +22,7 @@ WITH bearers AS (
   JOIN ranked_sessions o ON o.agent = c.agent AND o.project = c.project AND o.rank BETWEEN c.first - ${max_sessions} AND c.last
   LEFT JOIN bearers b ON b.session_id = o.session_id AND b.trait = c.trait
 ), failing AS (
-  SELECT session_id, family, count(*) AS failures FROM failures WHERE family NOT IN ('none', 'silent', 'no_match')
+  SELECT session_id, family, count(*) AS failures FROM failures WHERE family NOT IN ('none', 'silent')
   GROUP BY session_id, family
 ), totals AS (
   SELECT agent, project, trait, count(*) FILTER (WHERE is_after) AS n1, count(*) FILTER (WHERE is_before) AS n0,

@@ -7,8 +7,8 @@ WITH repeated AS (
     ON r.thread = a.thread_id AND r.input = a.input_hash
 )
 SELECT d.session_id, d.thread_id, d.step, min(d.turn) AS turn, min(d.started_at) AS started_at,
-       count(*) FILTER (WHERE d.outcome = 'ok' OR f.family = 'no_match') AS successes,
-       count(*) FILTER (WHERE f.family <> 'no_match') AS failures,
+       count(*) FILTER (WHERE d.outcome = 'ok') AS successes,
+       count(f.call_id) AS failures,
        count(*) FILTER (WHERE f.outcome = 'denied') AS denials, count(*) FILTER (WHERE f.outcome = 'timeout') AS timeouts,
        max(CASE WHEN d.wrote_source THEN 1 ELSE 0 END) AS source_writes,
        max(CASE WHEN k.tests_failed THEN 1 ELSE 0 END) AS test_failures,

@@ -6,7 +6,7 @@ WITH hits AS (
          CASE WHEN cause = 'guard' THEN 'guard_' || subcause ELSE 'close_' || form END AS template,
          CASE WHEN cause = 'guard' THEN subcause ELSE boundary END AS subject
   FROM boundaries
-  WHERE (cause = 'guard' AND subcause IS NOT NULL)
+  WHERE (cause = 'guard' AND subcause IN ('sleep', 'isolation'))
      OR (times_run = 0 AND cause IN ('person', 'rule', 'hook', 'reviewer', 'sandbox', 'not_granted', 'mode')
          AND coalesce(subcause, '') <> 'unavailable')
 ), repeated AS (

@@ -84,6 +84,11 @@ impl Catalog {
 
     /// `name` is a query's id and one of its thresholds, such as `loop.failing.min_repeats`.
     pub fn set_threshold(&mut self, name: &str, value: f64) -> Result<(), Error> {
+        let is_retired =
+            |(id, name): (&str, &str)| self.queries.get(id).is_some_and(|it| it.retired.iter().any(|it| it == name));
+        if name.rsplit_once('.').is_some_and(is_retired) {
+            return Ok(());
+        }
         let threshold = name.rsplit_once('.').and_then(|(id, name)| {
             self.queries.get_mut(id)?.thresholds.iter_mut().find(|threshold| threshold.name == name)
         });

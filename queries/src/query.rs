@@ -25,6 +25,8 @@ pub struct Query {
     pub purpose: String,
     pub false_alarms: String,
     pub thresholds: Vec<Threshold>,
+    /// Thresholds that no longer do anything, and that a configuration may still name.
+    pub(crate) retired: Vec<String>,
     /// A view that users may rely on.
     pub is_public: bool,
     /// A view that is expanded where it is used, and not computed once and kept in memory.
@@ -125,6 +127,7 @@ impl Query {
             purpose: required("purpose")?.to_owned(),
             false_alarms: all("false alarms").next().unwrap_or_default().to_owned(),
             thresholds: all("threshold").map(threshold).collect::<Result<_, _>>()?,
+            retired: all("retired").flat_map(|names| names.split(',')).map(|name| name.trim().to_owned()).collect(),
             is_public: all("view").any(|traits| traits.contains("public")),
             is_inline: all("view").any(|traits| traits.contains("inline")),
             has_fixed_joins: all("view").any(|traits| traits.contains("fixed joins")),
@@ -149,7 +152,8 @@ impl Query {
     }
 }
 
-const KEYS: [&str; 9] = ["id", "version", "purpose", "threshold", "false alarms", "view", "order", "layer", "status"];
+const KEYS: [&str; 10] =
+    ["id", "version", "purpose", "threshold", "retired", "false alarms", "view", "order", "layer", "status"];
 
 /// The opening comment's entries. An indented line continues the one above.
 fn header(text: &str) -> Vec<(String, String)> {

@@ -3,7 +3,7 @@
 -- threshold: min_sessions = 30, sessions that a verdict needs
 -- threshold: min_cases = 5, sessions with a case that the verdict `no_better_than_chance` needs
 -- threshold: rare_share = 0.05, share of sessions that a rare category stays under
--- threshold: min_share = 0.01, share of sessions that a supported category reaches
+-- threshold: min_share = 0.05, share of sessions that a supported category lies above
 WITH marked AS (
   SELECT category, session_id, call_id, step_id, false AS is_case FROM study_seen
   UNION ALL

@@ -4,6 +4,7 @@ WITH units AS (
   SELECT DISTINCT s.category, s.session_id, CASE WHEN k.unit = 'calls' THEN s.call_id ELSE '' END AS call_id,
          k.unit = 'calls' AND s.outcome IN ('error', 'denied', 'timeout') AS is_failed
   FROM study_seen s JOIN categories k ON k.category = s.category
+  WHERE k.category <> 'audit'
 ), found AS (
   SELECT DISTINCT c.category, c.session_id, CASE WHEN k.unit = 'calls' THEN c.call_id ELSE '' END AS call_id
   FROM cases c JOIN categories k ON k.category = c.category

@@ -1,25 +1,35 @@
--- purpose: What each call set out to do (`action:`, `runs:`, `command:`) and how it went wrong, with
---   no threshold, so that a change can be measured on the sessions after it.
-WITH marks (call_id, mark) AS (
-  SELECT call_id, 'action:' || action FROM call_facts
-  UNION SELECT call_id, 'runs:' || family FROM shell_parts
-  UNION SELECT call_id, 'runs:' || split_part(line, ' ', 1) FROM shell_parts
-  UNION SELECT call_id, 'command:' || btrim(regexp_replace(command, ' 2>&1$', '')) FROM call_facts WHERE length(command) <= 400
-  UNION SELECT call_id, 'mistake:' || mistake FROM mistakes
-  UNION SELECT call_id, 'refused:' || boundary FROM boundaries WHERE boundary IS NOT NULL
-  UNION SELECT call_id, 'refused:' || subcause FROM boundaries WHERE cause = 'guard' AND subcause IS NOT NULL
-  UNION SELECT call_id, 'family:' || family FROM failures
-  UNION SELECT call_id, 'refused' FROM boundaries
-  UNION SELECT next_id, 'route:' || effect FROM detours
-  UNION SELECT edit_id, 'unchecked' FROM unchecked_work
-  UNION SELECT call_id, 'wrote:' || actor FROM delegate_writes
-  UNION SELECT c.call_id, 'actor:' || a.actor FROM actors a JOIN call_facts c ON c.thread_id = a.thread_id
-  UNION SELECT call_id, 'timeout' FROM call_facts WHERE outcome = 'timeout' AND action = 'shell'
-  UNION SELECT call_id, 'large:' || subject FROM large_outputs WHERE subject IS NOT NULL
+-- purpose: What each call set out to do and how it went wrong, with no threshold, so that a change can be
+--   measured on the sessions after it. A mark that holds a command ends in a space, and is matched by its start.
+WITH parts AS (
+  SELECT call_id, line, is_read_only, left(line, 120) || ' ' AS words FROM shell_parts
+), marks (call_id, mark) AS (
+  SELECT call_id, unnest([
+           'action:' || action, 'tool:' || tool,
+           CASE WHEN action IN ('read', 'skill', 'delegate') THEN 'target:' || target END,
+           CASE WHEN action = 'search' THEN 'target:' || substr(path, length(project) + 2) END,
+           CASE WHEN length(command) <= 400 THEN 'command:' || btrim(regexp_replace(command, ' 2>&1$', '')) END,
+           CASE WHEN in_background THEN 'background' END])
+  FROM call_facts
+  UNION ALL
+  SELECT call_id, unnest([
+           'runs:' || words, CASE WHEN NOT is_read_only THEN 'changes:' || words END,
+           CASE WHEN regexp_like(line, ' --?[\w-]+=\S*\*') THEN 'shape:zsh_glob' END,
+           CASE WHEN regexp_like(line, ' =\S') THEN 'shape:zsh_equals' END])
+  FROM parts
+  UNION ALL SELECT p.call_id, 'timeout:' || p.words FROM call_facts c JOIN parts p ON p.call_id = c.call_id WHERE c.outcome = 'timeout'
+  UNION ALL SELECT call_id, 'mistake:' || mistake FROM mistakes
+  UNION ALL SELECT call_id, unnest(['refused:' || boundary, CASE WHEN cause = 'guard' THEN 'refused:' || subcause END]) FROM boundaries
+  UNION ALL SELECT call_id, 'family:' || family FROM failures
+  UNION ALL SELECT next_id, 'route:' || effect FROM detours
+  UNION ALL SELECT call_id, 'wrote_code' FROM deeds WHERE wrote_source OR wrote_tests
+  UNION ALL SELECT edit_id, 'unchecked' FROM unchecked_work
+  UNION ALL SELECT call_id, 'wrote:' || actor FROM delegate_writes
+  UNION ALL SELECT c.call_id, 'actor:' || a.actor FROM actors a JOIN call_facts c ON c.thread_id = a.thread_id
+  UNION ALL SELECT call_id, 'large:' || subject FROM large_outputs
 )
 SELECT c.agent, c.project, c.call_id, c.session_id, s.started_at AS session_started_at, c.started_at,
        c.client_version, r.model, m.marks
-FROM (SELECT call_id, array_sort(array_agg(mark)) AS marks FROM marks GROUP BY call_id) m
+FROM (SELECT call_id, array_sort(array_distinct(array_agg(mark))) AS marks FROM marks WHERE mark IS NOT NULL GROUP BY call_id) m
 JOIN call_facts c ON c.call_id = m.call_id
 JOIN all_sessions s ON s.session_id = c.session_id
 LEFT JOIN requests r ON r.request_id = c.request_id

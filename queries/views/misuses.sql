@@ -7,7 +7,7 @@ WITH outputs AS (
   JOIN results r ON r.call_id = c.call_id
   -- The CASE makes the pattern wait for the join, so that other tools' outputs are not searched.
   WHERE regexp_like(CASE WHEN c.action = 'shell' THEN concat(r.output_head, r.output_tail) END,
-                    '(?i)unknown |unrecogni|illegal |invalid |unexpected |no such (op|com)|not found|not defined|is not a |missing script|no rule to|no task|no module|failed to spawn|no matches found|does not (contain|exist)')
+                    '(?i)unknown |unrecogni|not recogni|NotFoundExc|illegal |invalid |unexpected |no such (op|com)|not found|not defined|is not a |missing script|no rule to|no task|no module|failed to spawn|no matches found|does not (contain|exist)')
 ), messages (kind, pattern) AS (
   VALUES
     ('flag', '(?:unknown|unrecogni[sz]ed|illegal|invalid|unexpected|no such) (?:shorthand )?(?:flag|option|switch|argument)s?:? (?:-- )?[''"`‘]?-{0,2}([a-z][\w-]*)'),
@@ -20,6 +20,8 @@ WITH outputs AS (
     ('script', '(?:mise ERROR )?no task ([\w:.-]+) found'),
     ('program', '([\w./+-]+): (?:command )?not found$'),
     ('program', '(?:command not found: |failed to spawn: `)([\w./+-]+)'),
+    ('program', '(?:the term )?''([\w./+-]+)'' is not recognized as'),
+    ('program', '\s*\+ CategoryInfo\s*: ObjectNotFound: \(([\w./+-]+):String\) \[\], CommandNotFound'),
     ('module', 'no module named ([\w.]+)$'),
     ('zsh_glob', 'no matches found: (--?[\w-]+)='),
     ('zsh_equals', '(=+) not found$')

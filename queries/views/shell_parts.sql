@@ -21,15 +21,16 @@ WITH stored AS (
 ), named AS (
   SELECT *,
          -- Looks at things and changes none, so that it is never the point of a compound command.
-         NOT writes AND regexp_like(line || ' ', '^(\[\[?|basename|cat|cd|column|cut|date|diff|dirname|du|echo|egrep|export|false|file|find|grep|head|jq|ls|nl|od|printf|pwd|rg|sed|set|sleep|sort|stat|tail|test|tr|tree|true|uniq|wc|which|xxd|awk)? ')
-           AND NOT regexp_like(line, '^sed .*-[a-zA-Z]*i|^find .* -(delete|exec)') AS is_helper,
-         rtrim(regexp_match(line || ' ', '^('
+         NOT writes AND regexp_like(line || ' ', '^(\[\[?|basename|cat|cd|column|cut|date|diff|dirname|du|echo|egrep|export|false|file|find|grep|head|jq|ls|nl|od|printf|pwd|rg|sed|set|sleep|sort|stat|tail|test|tr|tree|true|uniq|wc|which|xxd|awk) ')
+           AND NOT regexp_like(line, '^sed( .*)? (-[Enrsuz]*i|--in-place)|^find( .*)? -(delete|exec|ok|fprint|fls)|^sort( .*)? (-[a-zA-Z]*o|--output)|^g?awk( .*)? -i ?inplace') AS is_helper,
+         -- A word may be empty, or start with a space.
+         coalesce(rtrim(regexp_match(line || ' ', '^('
            || '(?:npm|pnpm|yarn|bun|deno|uv|poetry|pipenv|mise|bundle) (?:run|exec|task) [A-Za-z][\w:.-]* '
            || '|(?:gh|aws|az|gcloud|docker compose) [a-z][\w-]* [a-z][\w-]* '
            || '|python[0-9.]* -m [\w.]+ '
            || '|(?:python[0-9.]*|node|bash|sh|ruby) [\w./][\w./-]* '
            || '|(?:cat|cd|chmod|cp|curl|diff|du|echo|find|grep|head|jq|kill|ln|ls|mkdir|mv|printf|pytest|rg|rm|rmdir|sed|tail|tee|touch|tree|wc|wget|which) '
-           || '|\S+ (?:[a-z][a-z0-9:_-]* )?)')[1]) AS family
+           || '|\S+ (?:[a-z][a-z0-9:_-]* )?)')[1]), line) AS family
   FROM parts
 )
 SELECT call_id, part, is_nested, words, assignments, writes, line, family, is_helper,

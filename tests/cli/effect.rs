@@ -4,8 +4,8 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use crate::history::{wrong_flag, wrong_flag_sessions};
-use crate::log::{Log, allowed_by_local_rule, approved, error, ok, sessions};
-use crate::scratch::{Scratch, text};
+use crate::log::{Log, allowed_by_local_rule, approved, error, exit, ok, refused, sessions};
+use crate::scratch::{Scratch, column, text};
 
 fn later(scratch: &Scratch, name: &str, count: usize, fill: impl Fn(Log) -> Log) {
     scratch.ingest(sessions(name, count, |log| fill(log.cwd(&scratch.project()).at(Timestamp::now()).wait(60))));
@@ -80,4 +80,53 @@ fn an_allow_rule_is_measured_by_logged_prompts() {
         (&effect["verdict"], &effect["before"]["failures"], &effect["after"]["failures"]),
         (&json!("helped"), &json!(4), &json!(0))
     );
+}
+
+#[test]
+fn an_allow_rule_is_measured_by_the_estimate_that_proposed_it() {
+    let scratch = Scratch::new();
+    scratch.ingest(sessions("before", 4, |log| log.cwd(&scratch.project()).bash("make lint", ok(""))));
+    let opening = scratch.proposals("open").remove(0);
+    assert_eq!((&opening["is_estimate"], &opening["saves"]["prompts"]), (&json!(true), &json!(4)));
+    scratch.run(&["accept", opening["id"].as_str().unwrap(), "--allow-loosening"]);
+    later(&scratch, "after", 4, |log| log.bash("make lint", ok("")));
+    later(&scratch, "never-asks", 4, |log| log.mode("bypassPermissions").bash("make lint", ok("")));
+    let effect = effect(&scratch);
+    assert_eq!(
+        [&effect["is_estimate"], &effect["before"], &effect["after"]],
+        [&json!(true), &json!({ "opportunities": 4, "failures": 4 }), &json!({ "opportunities": 4, "failures": 0 })]
+    );
+    assert!(scratch.stdout(&["effect"]).contains("helped (estimated)"));
+}
+
+#[test]
+fn other_work_is_no_evidence_for_any_kind_of_change_and_an_odd_command_stops_nothing() {
+    let scratch = Scratch::new();
+    scratch.ingest(sessions("before", 4, |log| {
+        log.cwd(&scratch.project())
+            .call("Skill", json!({ "skill": "deploy" }), error("Unknown skill: deploy"))
+            .call("mcp__db__drop", json!({}), refused())
+            .read("NOTES.md", error("File does not exist."))
+            .read(".env", error("Permission to read .env has been denied."))
+            .bash("fd x", exit("bash: fd: command not found"))
+            .bash("grep -r a --include=*.rs .", exit("(eval):1: no matches found: --include=*.rs"))
+            .bash("git push", refused())
+    }));
+    let proposals = scratch.json(&["proposals"]);
+    let ids = column(&proposals, "id");
+    assert_eq!(ids.len(), 7, "{:?}", column(&proposals, "title"));
+    let ids: Vec<_> = ids.iter().map(String::as_str).collect();
+    scratch.run(&[&["accept"], &ids[..]].concat());
+    later(&scratch, "other", 6, |log| {
+        log.bash("ls", ok("")).bash("git log |\u{a0}grep a", ok("")).bash("\"\" a", ok("")).read("README.md", ok(""))
+    });
+    let output = scratch.run(&["effect", "--format", "json"]);
+    assert_eq!(text(&output.stderr), "");
+    for effect in serde_json::from_slice::<Vec<Value>>(&output.stdout).unwrap() {
+        assert_eq!(
+            (&effect["verdict"], &effect["after"]["opportunities"]),
+            (&json!("not_enough_data"), &json!(0)),
+            "{effect}"
+        );
+    }
 }

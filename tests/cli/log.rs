@@ -133,6 +133,12 @@ impl Log {
         self.wait(1).record(json!({ "type": "user", "message": { "role": "user", "content": text } }))
     }
 
+    /// A prompt that records the permission mode.
+    pub fn mode(self, mode: &str) -> Self {
+        self.wait(1)
+            .record(json!({ "type": "user", "permissionMode": mode, "message": { "role": "user", "content": "go" } }))
+    }
+
     pub fn compaction(self, trigger: &str) -> Self {
         let metadata = json!({ "trigger": trigger, "preTokens": 167_000 });
         self.wait(1).record(json!({ "type": "system", "subtype": "compact_boundary", "compactMetadata": metadata }))

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::history::{wrong_flag, wrong_flag_sessions};
 use crate::log::{
-    Log, PROJECT, approved, denied_by_rule, error, exit, killed, not_granted, ok, refused, sessions, unasked,
+    Log, PROJECT, Reply, approved, denied_by_rule, error, exit, killed, not_granted, ok, refused, sessions, unasked,
 };
 use crate::scratch::{Scratch, column};
 
@@ -162,24 +162,74 @@ fn unsafe_or_needless_rules_are_never_proposed_and_the_report_says_why() {
 }
 
 #[test]
-fn habits_that_keep_working_become_scripts_unless_they_are_risky() {
-    let run =
-        |commands: [&'static str; 3]| move |log| commands.iter().fold(log, |log: Log, it| log.bash(it, unasked()));
+fn a_script_spares_steps_adds_no_prompt_and_runs_where_its_commands_ran() {
+    let scratch = Scratch::new();
+    scratch.write("project/.git/HEAD", "ref: refs/heads/main");
+    let web = format!("{}/web", scratch.project());
+    scratch.write("project/web/Makefile", "");
+    let run = |commands: [&'static str; 3], reply: fn() -> Reply| {
+        let web = web.clone();
+        move |log: Log| commands.iter().fold(log.cwd(&web), |log, it| log.bash(it, reply()))
+    };
     let long = "cargo test --workspace --all-features --no-fail-fast --locked -- --test-threads 2";
     let logs = [
-        sessions("checks", 5, run(["make fmt", "make lint", "make test"])),
-        sessions("rare", 4, run(["npm run a", "npm run b", "npm run c"])),
-        sessions("ships", 5, run(["git add .", "git commit --amend --no-edit", "git push -f"])),
-        sessions("long", 5, |log| log.bash(long, unasked())),
+        sessions("checks", 5, run(["make fmt", "make lint V=1", "make test"], approved)),
+        sessions("unasked", 5, run(["cargo fmt", "cargo clippy", "cargo test"], unasked)),
+        sessions("rare", 4, run(["npm run a", "npm run b", "npm run c"], approved)),
+        sessions("ships", 5, run(["git add .", "git commit --amend --no-edit", "git push -f"], approved)),
+        sessions("long", 5, |log| log.bash(long, approved())),
     ];
-    let scripts = Scratch::with_logs(logs.concat()).proposals("promote");
-    let contents: Vec<_> = scripts.iter().map(|it| it["script"]["content"].as_str().unwrap()).collect();
+    scratch.ingest(logs.concat());
+    let scripts = scratch.proposals("promote");
+    let [script] = &scripts[..] else { panic!("{scripts:?}") };
     assert_eq!(
-        contents,
-        [
-            "#!/usr/bin/env bash\nmake fmt &&\nmake lint &&\nmake test\n".to_owned(),
-            format!("#!/usr/bin/env bash\n{long}\n")
-        ]
+        script["script"]["content"],
+        "#!/usr/bin/env bash\ncd \"$(dirname \"$0\")/../../web\" &&\nmake fmt &&\nmake lint V=1 &&\nmake test\n"
     );
-    assert!(scripts[0]["instruction"].as_str().unwrap().contains(scripts[0]["script"]["path"].as_str().unwrap()));
+    let path = script["script"]["path"].as_str().unwrap();
+    let expected = format!(
+        "To run `make fmt`, then `make lint V=1`, then `make test` in `web`, stopping at the first failure, \
+         use `bash {path}` from the project's root."
+    );
+    assert_eq!(script["instruction"], expected);
+}
+
+#[test]
+fn no_rule_allows_a_command_that_is_wrong_or_never_worked() {
+    let logs = sessions("s", 4, |log| {
+        log.bash("npm run lnt", exit("npm error Missing script: \"lnt\""))
+            .bash("npm run lint", ok(""))
+            .bash("npm run bild | tail", ok("npm error Missing script: \"bild\""))
+            .bash("make docs", exit("broken"))
+    });
+    assert_eq!(field(&Scratch::with_logs(logs).proposals("open"), "rules"), [r#"["Bash(npm run lint)"]"#]);
+}
+
+#[test]
+fn prompts_are_counted_only_in_a_mode_that_could_ask_and_their_largest_source_comes_first() {
+    let edits = |log: Log| log.times(3, |log, index| log.edit(&format!("{index}.rs"), "new", ok("")));
+    let scratch = Scratch::with_logs(sessions("unrecorded", 4, edits));
+    assert_eq!(scratch.json(&["rules", "replay"])["asks_before"], 0);
+    scratch.ingest(sessions("strict", 2, |log| edits(log.mode("default"))));
+    let summary = scratch.stdout(&["report"]);
+    assert!(
+        summary.contains("(6 estimated prompts): it writes a file; inside the project, the mode acceptEdits"),
+        "{summary}"
+    );
+
+    let elsewhere = |log: Log| log.cwd("/work/other");
+    scratch.ingest(sessions("free", 4, |log| elsewhere(log).mode("bypassPermissions").bash("make a", ok(""))));
+    scratch.ingest(sessions("likewise", 3, |log| elsewhere(log).bash("make a", ok(""))));
+    assert_eq!(scratch.json(&["rules", "replay", "--project", "other"])["asks_before"], 0);
+}
+
+#[test]
+fn no_invisible_character_reaches_an_instruction() {
+    let logs = sessions("s", 3, |log| {
+        log.read("SECURITY.md\u{3164}", error("File does not exist.")).read("über.md", error("File does not exist."))
+    });
+    assert_eq!(
+        field(&Scratch::with_logs(logs).proposals("teach"), "title"),
+        ["`über.md` does not exist; do not try to read it"]
+    );
 }

@@ -44,6 +44,9 @@ fn what_is_planted_is_supported_and_what_is_random_is_not() {
             history("decays", 30, 40, |_, step| {
                 (format!("job {step}"), random.f64() < if step < 20 { 0.05 } else { 0.7 })
             }),
+            history("drifts", 60, 30, |_, step| {
+                (format!("job {step}"), random.f64() < if step < 15 { 0.1 } else { 0.2 })
+            }),
             history("random", 30, 30, |_, _| (format!("cat {}", random.u8(..8)), false)),
             history("small", 5, 3, |_, _| ("make".to_owned(), true)),
         ]
@@ -53,6 +56,8 @@ fn what_is_planted_is_supported_and_what_is_random_is_not() {
     for (group, category, verdict) in [
         ("loops", "loop", "supported"),
         ("decays", "decay", "supported"),
+        // No single session stands out, but the table of rates shows it, and the verdict must agree.
+        ("drifts", "decay", "supported"),
         ("random", "loop", "no_better_than_chance"),
         ("small", "loop", "not_enough_data"),
         ("loops", "context", "not_enough_data"),
@@ -63,6 +68,7 @@ fn what_is_planted_is_supported_and_what_is_random_is_not() {
     assert_eq!(row(&study["decay"], &decay)["trend"], "rises");
     let moved = row(&study["sensitivity"], &[("group", "loops"), ("threshold", "loop.failing.min_repeats")]);
     assert_eq!(["lower", "present", "higher"].map(|it| &moved[it]["findings"]), [15, 15, 0]);
+    assert!(scratch.read("study.md").unwrap().contains("Conclusion for `drifts`: decay is shown: within a session"));
     assert!(scratch.read("study.md").unwrap().contains("| loops | loop | supported | 15 of 30: 50% ("));
 }
 
@@ -167,12 +173,15 @@ fn a_labelled_sample_gives_precision_and_weighted_recall() {
         log.bash("rm a", refused()).bash("./a", exit("not allowed")).browse(3)
     }));
     let sample = scratch.stdout(&["taxonomy", "--sample", "2"]);
+    // Every row is labelled, as a person would do.
     let label = |line: &str| {
-        line.replacen("denial,,", if line.contains(",ok,") { "denial,no," } else { "denial,yes," }, 1) + "\n"
+        let is_true = line.starts_with("denial,") && !line.contains(",ok,");
+        line.replacen(",,", if is_true { ",yes," } else { ",no," }, 1) + "\n"
     };
     scratch.write("labels.csv", sample.lines().map(label).collect::<String>());
     let accuracy = scratch.json(&["taxonomy", "accuracy", "--labels", "labels.csv"]);
-    assert_eq!(["precision", "recall", "false_alarms"].map(|it| &accuracy[0][it]["estimate"]), [1.0, 0.5, 0.0]);
+    let denial = row(&accuracy, &[("category", "denial")]);
+    assert_eq!(["precision", "recall", "false_alarms"].map(|it| &denial[it]["estimate"]), [1.0, 0.5, 0.0]);
 
     scratch
         .write("labels.csv", "session_id,category,label,weight\ns-0,denial,yes,3\ns-1,denial,no,1\ngone,denial,no,1\n");

@@ -14,6 +14,7 @@ mod stored;
 mod table;
 mod views;
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::num::NonZero;
 use std::rc::Rc;
@@ -63,8 +64,6 @@ pub enum Error {
     Store(#[from] failstream_store::Error),
     #[error("cannot start the query engine")]
     Start(#[from] std::io::Error),
-    #[error("a query returned rows of an unexpected shape")]
-    Shape(#[from] serde_json::Error),
 }
 
 impl From<DataFusionError> for Error {
@@ -100,7 +99,7 @@ pub struct Scope {
     pub agent: Option<String>,
 }
 
-/// A change that the Principal has in force.
+/// An accepted proposal that has not been undone.
 #[derive(Debug)]
 pub struct AcceptedChange {
     pub id: String,
@@ -132,6 +131,7 @@ pub struct Engine {
 struct Run {
     runtime: Runtime,
     keeper: Arc<Keeper>,
+    warnings: RefCell<BTreeSet<String>>,
 }
 
 impl Drop for Run {
@@ -181,7 +181,7 @@ impl Engine {
                 return Err(Error::Cluster { url: settings.url.clone(), reason });
             }
         };
-        let run = Rc::new(Run { runtime, keeper: Arc::new(keeper) });
+        let run = Rc::new(Run { runtime, keeper: Arc::new(keeper), warnings: RefCell::default() });
         run.runtime.block_on(stored::register(&context, &run.keeper, snapshot, scope, changes))?;
         Ok(Self { views: Views::new(context, catalog, run.keeper.clone(), threads), run })
     }
@@ -203,7 +203,18 @@ impl Engine {
     }
 
     pub fn rows<T: DeserializeOwned>(&self, sql: &str, parameters: &[&str]) -> Result<Vec<T>, Error> {
-        self.table(sql, parameters)?.deserialize()
+        let (rows, misfits) = self.table(sql, parameters)?.deserialize()?;
+        if let Some(reason) = misfits.first() {
+            let table = sql.split("FROM ").nth(1).and_then(|rest| rest.split(' ').next()).unwrap_or_default();
+            let warning = format!("left out {} of the rows of `{table}`, which do not fit: {reason}", misfits.len());
+            self.run.warnings.borrow_mut().insert(warning);
+        }
+        Ok(rows)
+    }
+
+    /// What went wrong since the last call, without stopping the work.
+    pub fn take_warnings(&self) -> BTreeSet<String> {
+        self.run.warnings.take()
     }
 
     /// The views and classifiers that have been computed from a query so far, and that query.

@@ -1,9 +1,11 @@
-//! A query's result, as JSON values.
+//! A query's result.
 
 use std::sync::Arc;
 
 use datafusion::arrow::array::RecordBatch;
-use datafusion::arrow::datatypes::Schema;
+use datafusion::arrow::compute::cast;
+use datafusion::arrow::datatypes::{DataType, Schema};
+use datafusion::arrow::error::ArrowError;
 use datafusion::arrow::json::WriterBuilder;
 use datafusion::arrow::json::writer::JsonArray;
 use datafusion::error::DataFusionError;
@@ -16,7 +18,7 @@ use crate::Error;
 #[derive(Debug)]
 pub struct Table {
     pub columns: Vec<String>,
-    json: Vec<u8>,
+    batches: Vec<RecordBatch>,
 }
 
 impl Table {
@@ -27,23 +29,45 @@ impl Table {
             let mut names = (1..).map(|n| if n == 1 { field.name().clone() } else { format!("{}_{n}", field.name()) });
             columns.extend(names.find(|name| !columns.contains(name)));
         }
-        let mut writer = WriterBuilder::new().with_explicit_nulls(true).build::<_, JsonArray>(Vec::new());
-        for batch in frame.collect().await? {
+        let renamed = |batch: RecordBatch| {
             let fields = batch.schema_ref().fields().iter().zip(&columns);
             let renamed: Vec<_> = fields.map(|(field, name)| field.as_ref().clone().with_name(name)).collect();
             RecordBatch::try_new(Arc::new(Schema::new(renamed)), batch.columns().to_vec())
-                .and_then(|batch| writer.write(&batch))
-                .map_err(DataFusionError::from)?;
-        }
-        writer.finish().map_err(DataFusionError::from)?;
-        Ok(Self { columns, json: writer.into_inner() })
+        };
+        let batches = frame.collect().await?.into_iter().map(renamed).collect::<Result<_, _>>();
+        Ok(Self { batches: batches.map_err(DataFusionError::from)?, columns })
     }
 
     pub fn objects(&self) -> Result<Vec<Map<String, Value>>, Error> {
-        self.deserialize()
+        let mut writer = WriterBuilder::new().with_explicit_nulls(true).build::<_, JsonArray>(Vec::new());
+        let written = self.batches.iter().try_for_each(|batch| writer.write(batch)).and_then(|()| writer.finish());
+        written.map_err(DataFusionError::from)?;
+        serde_json::from_slice(&writer.into_inner()).map_err(|error| Error::Sql(error.to_string()))
     }
 
-    pub(crate) fn deserialize<T: DeserializeOwned>(&self) -> Result<Vec<T>, Error> {
-        Ok(serde_json::from_slice(&self.json)?)
+    /// The rows that fit `T`, and why each other one does not. One odd log line must not stop a command.
+    pub(crate) fn deserialize<T: DeserializeOwned>(self) -> Result<(Vec<T>, Vec<String>), Error> {
+        let (mut rows, mut misfits) = (Vec::new(), Vec::new());
+        for batch in self.batches {
+            let batch = with_times_as_text(&batch).map_err(DataFusionError::from)?;
+            let reader =
+                serde_arrow::Deserializer::from_record_batch(&batch).map_err(|error| Error::Sql(error.to_string()))?;
+            for row in &reader {
+                match T::deserialize(row) {
+                    Ok(row) => rows.push(row),
+                    Err(error) => misfits.push(error.to_string().lines().next().unwrap_or_default().to_owned()),
+                }
+            }
+        }
+        Ok((rows, misfits))
     }
+}
+
+/// Inside a flattened struct, a time would otherwise arrive as a bare number.
+fn with_times_as_text(batch: &RecordBatch) -> Result<RecordBatch, ArrowError> {
+    let columns = batch.schema_ref().fields().iter().zip(batch.columns()).map(|(field, column)| {
+        let column = if field.data_type().is_temporal() { cast(column, &DataType::Utf8)? } else { column.clone() };
+        Ok((field.name(), column, true))
+    });
+    RecordBatch::try_from_iter_with_nullable(columns.collect::<Result<Vec<_>, ArrowError>>()?)
 }

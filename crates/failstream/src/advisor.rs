@@ -69,7 +69,7 @@ fn in_force<'a>(site: &Site, standing: &'a [Standing]) -> impl Iterator<Item = &
 
 fn effects(project: &Project, standing: &[Standing], marked: &[MarkedCall]) -> Vec<Effect> {
     let site = Site::new(&project.workspace.agent, &project.path);
-    in_force(&site, standing).map(|standing| effect(standing, marked, &project.calls)).collect()
+    in_force(&site, standing).map(|standing| effect(standing, marked, project)).collect()
 }
 
 impl Advisor {

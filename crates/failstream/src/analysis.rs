@@ -30,6 +30,12 @@ pub struct Analysis {
     pub scope: Scope,
 }
 
+impl Drop for Analysis {
+    fn drop(&mut self) {
+        self.engine.take_warnings().into_iter().for_each(warn);
+    }
+}
+
 impl Analysis {
     pub fn open(app: &App, filters: &cli::Filters) -> Result<Self> {
         Self::with(app, filters, app.config.catalog()?)

@@ -45,6 +45,15 @@ pub fn judge(analysis: &Analysis, path: &Path) -> Result<Vec<Judged>> {
         }
     }
     let (mut judged, mut strays) = (BTreeMap::new(), Vec::new());
+    // Audits are no part of the taxonomy, but a sample that was drawn by an earlier release has rows for them.
+    let (audits, labels): (Vec<_>, Vec<_>) =
+        labels.into_iter().partition(|it| it.category.split('.').next() == Some("audit"));
+    if !audits.is_empty() {
+        warn(format!(
+            "left out {} of audits, which are no part of the taxonomy",
+            counted(audits.len() as u64, "label")
+        ));
+    }
     for label in labels {
         let place = format!("{}:{}", path.display(), label.line);
         let mut classifiers = analysis.catalog.with_role(Role::Classifier);

@@ -86,16 +86,16 @@ pub fn make(analysis: &Analysis, groups: &[Group], args: &TaxonomyArgs) -> Resul
         study.families = groups.iter().flat_map(|group| leftovers::families(group, &failures)).collect();
         study.leftovers = groups.iter().flat_map(|group| leftovers::of(group, &failures)).collect();
     }
+    if wants(&[Part::Verdicts, Part::Decay]) {
+        let (real, shuffled) = with_shuffles(analysis, "study_decay", DECAY_SHUFFLES)?;
+        study.decay = groups.iter().flat_map(|group| decay::of(group, &real, &shuffled)).collect();
+    }
     if wants(&[Part::Verdicts, Part::Chance]) {
         study.chance = test_against_chance(analysis, groups, args.shuffles)?;
         study.verdicts = rule(analysis, &study);
     }
     if wants(&[Part::Sensitivity]) {
         study.sensitivity = move_thresholds(analysis, groups)?;
-    }
-    if wants(&[Part::Decay]) {
-        let (real, shuffled) = with_shuffles(analysis, "study_decay", DECAY_SHUFFLES)?;
-        study.decay = groups.iter().flat_map(|group| decay::of(group, &real, &shuffled)).collect();
     }
     Ok(study)
 }
@@ -137,7 +137,8 @@ fn rule(analysis: &Analysis, study: &Study) -> Vec<verdict::Ruling> {
     };
     let ruling = |it: &frequency::Frequency| {
         let chance = study.chance.iter().find(|test| test.group == it.group && test.classifier == it.category);
-        verdict::of(it, chance, rules)
+        let rates = study.decay.iter().filter(|row| row.group == it.group && it.category == "decay");
+        verdict::of(it, chance, decay::conclusion(rates), rules)
     };
     study.frequency.iter().map(ruling).collect()
 }

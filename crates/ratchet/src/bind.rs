@@ -2,21 +2,22 @@
 
 use failstream_policy::Decision;
 
-use crate::close::{NO_SECURITY, boundary, deny_rule};
+use crate::close::{NO_SECURITY, deny_rule};
 use crate::comparison::Verdict;
 use crate::effect::Effect;
 use crate::history::PastCall;
 use crate::ledger::Standing;
 use crate::project::Project;
-use crate::proposal::{Change, Draft, Kind, Origin, Proposal, RuleAction};
+use crate::proposal::{Change, Draft, Proposal, RuleAction};
 use crate::replay::Replay;
 use crate::rules::CLAUDE_CODE;
+use crate::template::{Origin, Template};
 
 /// Later sessions that must have ignored the instruction.
 const MIN_SESSIONS: u64 = 3;
 
 pub(crate) fn propose(project: &Project, accepted: &Standing, effect: &Effect) -> Option<Proposal> {
-    let Origin { template, subject, fix } = &accepted.proposal.origin;
+    let Origin { template, subject, fix, .. } = &accepted.proposal.origin;
     let is_ignored = effect.after.failures >= MIN_SESSIONS && effect.verdict != Verdict::Helped;
     if !is_ignored || !accepted.proposal.change.rules.is_empty() {
         return None;
@@ -25,13 +26,13 @@ pub(crate) fn propose(project: &Project, accepted: &Standing, effect: &Effect) -
     if calls.iter().all(|call| project.workspace.rules.decide(&call.request) == Decision::Deny) {
         return None;
     }
-    let boundary = boundary(template, subject)?;
-    let rules = match template.as_str() {
-        "flag" if project.workspace.agent == CLAUDE_CODE => {
+    let boundary = accepted.proposal.origin.boundary()?;
+    let rules = match template {
+        Template::Flag if project.workspace.agent == CLAUDE_CODE => {
             flag_rules(project.workspace.rules.deny_rule(&boundary)?, subject)?
         }
         // A rule for the mistake must not cover its remedy.
-        "command" if fix.as_ref().is_some_and(|fix| fix.starts_with(&format!("{subject} "))) => return None,
+        Template::Command if fix.as_ref().is_some_and(|fix| fix.starts_with(&format!("{subject} "))) => return None,
         _ => vec![deny_rule(project, &boundary, &calls)?],
     };
     let ignored = format!(
@@ -39,12 +40,11 @@ pub(crate) fn propose(project: &Project, accepted: &Standing, effect: &Effect) -
         effect.id, effect.after.failures, effect.after.opportunities
     );
     let draft = Draft {
-        kind: Kind::Close,
         title: format!("Deny `{subject}`: telling the agent did not stop it"),
         change: Change { rules, rule_action: Some(RuleAction::Deny), ..Change::default() },
         notes: vec![ignored, NO_SECURITY.to_owned()],
     };
-    let origin = Origin { template: format!("bind_{template}"), ..accepted.proposal.origin.clone() };
+    let origin = Origin { is_binding: true, ..accepted.proposal.origin.clone() };
     let incidents: Vec<_> = calls.iter().map(|call| &call.incident).collect();
     let proposal = project.propose(draft, origin, &incidents);
     Some(Proposal { replay: Replay::of(project, &proposal.change), ..proposal })

@@ -6,31 +6,37 @@ use failstream_policy::Decision;
 use failstream_policy::claude_code::Boundary;
 
 use crate::history::PastCall;
+use crate::open::WrongCommands;
 use crate::patterns::Pattern;
 use crate::project::Project;
-use crate::proposal::{Draft, Kind, Proposal, RuleAction};
+use crate::proposal::{Draft, Proposal, RuleAction};
 use crate::replay::Replay;
 use crate::{open, quote};
 
 pub(crate) const NO_SECURITY: &str =
     "A deny rule steers the agent. It is no security boundary: another spelling of the call may pass.";
 
-/// Adds the `close` proposal for a boundary, and links it to the `open` one where a rule is safe.
-pub(crate) fn propose(project: &Project, pattern: &Pattern, proposals: &mut Vec<Proposal>) -> Option<()> {
-    let (rules, origin) = (&project.workspace.rules, &pattern.origin);
+/// The `close` proposal for a boundary. Where a rule is safe, it is linked to an `open` one among `proposals`.
+pub(crate) fn propose(
+    project: &Project,
+    pattern: &Pattern,
+    wrong: &WrongCommands,
+    proposals: &mut Vec<Proposal>,
+) -> Option<Proposal> {
+    let rules = &project.workspace.rules;
     let refuser = pattern.details.first().copied().unwrap_or_default();
     let calls: Vec<&PastCall> = pattern.incidents.iter().filter_map(|it| project.call(&it.call.call_id)).collect();
-    let boundary = boundary(&origin.template, &origin.subject);
-    let was_asked = matches!(refuser, "person" | "not_granted") && boundary.as_ref().is_some_and(|it| rules.govern(it));
+    let boundary = pattern.origin.boundary()?;
+    let was_asked = matches!(refuser, "person" | "not_granted") && rules.govern(&boundary);
     let can_be_opened = was_asked || (refuser == "sandbox" && calls.iter().any(|call| call.met_codex_sandbox()));
     if can_be_opened && calls.iter().all(|call| rules.decide(&call.request) == Decision::Allow) {
         return None;
     }
-    let mut draft = boundary.as_ref().map_or_else(|| guard_draft(&origin.template), |it| draft(it, refuser))?;
+    let mut draft = draft(&boundary, refuser)?;
     let standing_rule = calls.iter().find_map(|call| rules.denial(&call.request)).and_then(|denial| denial.rule);
     if let Some(rule) = &standing_rule {
         draft.notes.push(format!("To open it instead, remove the deny rule `{}` yourself.", rule.replace('`', "'")));
-    } else if let Some(rule) = boundary.filter(|_| was_asked).and_then(|it| deny_rule(project, &it, &calls)) {
+    } else if let Some(rule) = was_asked.then(|| deny_rule(project, &boundary, &calls)).flatten() {
         (draft.change.rules, draft.change.rule_action) = (vec![rule], Some(RuleAction::Deny));
         draft.notes.push(NO_SECURITY.to_owned());
         if refuser == "not_granted" {
@@ -39,13 +45,12 @@ pub(crate) fn propose(project: &Project, pattern: &Pattern, proposals: &mut Vec<
     }
     let mut closing = project.propose(draft, pattern.origin.clone(), &pattern.incidents);
     if can_be_opened && standing_rule.is_none() {
-        link_to_opening(project, &calls, refuser, &mut closing, proposals);
+        link_to_opening(project, &calls, wrong, refuser, &mut closing, proposals);
     }
     if !closing.change.rules.is_empty() || closing.alternative.is_some() {
         closing.replay = Replay::of(project, &closing.change);
     }
-    proposals.push(closing);
-    Some(())
+    Some(closing)
 }
 
 /// A rule for the boundary, if it would in fact have stopped these calls.
@@ -59,12 +64,13 @@ pub(crate) fn deny_rule(project: &Project, boundary: &Boundary, calls: &[&PastCa
 fn link_to_opening(
     project: &Project,
     calls: &[&PastCall],
+    wrong: &WrongCommands,
     refuser: &str,
     closing: &mut Proposal,
     proposals: &mut Vec<Proposal>,
 ) {
     let choice = project.workspace.rules.choose(calls, 2);
-    let Some(mut opening) = open::proposals(project, calls, &choice).next() else {
+    let Some(mut opening) = open::proposals(project, calls, &choice, wrong).next() else {
         let reason =
             choice.uncured.first().map(|uncured| format!("It is not offered the other way, as {}.", uncured.reason));
         closing.notes.extend(reason);
@@ -90,30 +96,6 @@ fn link_to_opening(
     }
 }
 
-/// What a deny rule for a pattern would be about: the boundary that was hit, or the mistake that was made.
-pub(crate) fn boundary(template: &str, subject: &str) -> Option<Boundary> {
-    let boundary = match template.strip_prefix("close_").unwrap_or(template) {
-        "command" | "subcommand" | "script" | "program" | "module" | "flag" => Boundary::Command,
-        "read" => Boundary::Read,
-        "edit" => Boundary::Write,
-        "host" => Boundary::Host,
-        "skill" => Boundary::Skill,
-        "delegate" => Boundary::Delegate,
-        "tool" => Boundary::Tool,
-        _ => return None,
-    };
-    Some(boundary(subject.to_owned()))
-}
-
-fn guard_draft(template: &str) -> Option<Draft> {
-    let title = match template {
-        "guard_sleep" => "Do not wait with a long `sleep`, which is blocked; run the work in the background",
-        "guard_isolation" => "In a background session, enter a worktree before the first edit, and edit only its files",
-        _ => return None,
-    };
-    Some(Draft::advice(Kind::Close, title.to_owned(), format!("{title}.")))
-}
-
 fn draft(boundary: &Boundary, refuser: &str) -> Option<Draft> {
     let act = match boundary {
         Boundary::Command(form) => format!("run {}", quote::command(form)?),
@@ -134,5 +116,5 @@ fn draft(boundary: &Boundary, refuser: &str) -> Option<Draft> {
     };
     let title = format!("Do not {act}: {why}");
     let instruction = format!("{title}. If the task needs it, say so instead of working around it.");
-    Some(Draft::advice(Kind::Close, title, instruction))
+    Some(Draft::advice(title, instruction))
 }

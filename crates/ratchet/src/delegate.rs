@@ -3,7 +3,7 @@
 use crate::evidence::Savings;
 use crate::patterns::Pattern;
 use crate::project::Project;
-use crate::proposal::{Change, DelegateTools, Draft, Force, Kind, Proposal};
+use crate::proposal::{Change, DelegateTools, Draft, Force, Proposal};
 use crate::quote;
 use crate::rules::CLAUDE_CODE;
 
@@ -35,10 +35,6 @@ pub(crate) fn propose(project: &Project, pattern: &Pattern) -> Option<Proposal> 
         }
     };
     let title = format!("Give the delegate type {shown} only tools that read");
-    let proposal = project.propose(
-        Draft { kind: Kind::Tighten, title, change, notes },
-        pattern.origin.clone(),
-        &pattern.incidents,
-    );
+    let proposal = project.propose(Draft { title, change, notes }, pattern.origin.clone(), &pattern.incidents);
     Some(Proposal { force: Force::Binds, saves: Savings::default(), ..proposal })
 }

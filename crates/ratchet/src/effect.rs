@@ -12,12 +12,18 @@ use serde::{Deserialize, Serialize};
 use crate::comparison::{Difference, Tally, Verdict, compare};
 use crate::history::{PastCall, Prompt};
 use crate::ledger::{Decided, Standing};
+use crate::measure::{Measure, runs};
 use crate::patterns::commonest;
-use crate::proposal::{Kind, Origin};
+use crate::project::Project;
+use crate::proposal::RuleAction;
 use crate::rules::{CODEX, Rules};
+use crate::template::{Kind, Origin};
 
 /// After this many sessions with no opportunity, an instruction no longer earns its place.
 const IDLE_SESSIONS: usize = 20;
+
+const ESTIMATED: &str = "The client did not log every approval, so prompts are estimated from the rules with and without \
+    this change, as they were for the proposal.";
 
 /// A row of the `marked_calls` view.
 #[derive(Debug, Deserialize)]
@@ -46,6 +52,8 @@ pub struct Effect {
     pub before: Tally,
     pub after: Tally,
     pub difference: Option<Difference>,
+    /// Some of the counted prompts are inferred from the rules, and not in the log.
+    pub is_estimate: bool,
     pub notes: Vec<String>,
     #[serde(skip)]
     pub has_instruction: bool,
@@ -59,24 +67,43 @@ pub struct Effect {
 /// A call that was an opportunity, and whether it failed.
 type Trial<'a> = (&'a MarkedCall, bool);
 
-pub fn effect(standing: &Standing, marked: &[MarkedCall], calls: &[PastCall]) -> Effect {
+pub fn effect(standing: &Standing, marked: &[MarkedCall], project: &Project) -> Effect {
     let decided = &standing.proposal;
     let mut notes = Vec::new();
-    let (measure, trials) = match decided.kind {
-        Kind::Open if decided.agent == CODEX => {
-            ("a call needed approval or met the sandbox", prompt_trials(decided, marked, calls, &mut notes))
+    let Origin { template, subject, fix, .. } = &decided.origin;
+    let (mut is_estimate, mut shows_opportunities) = (false, true);
+    let (measure, trials) = match (template.traits().measure)(subject, fix.as_deref()) {
+        Measure::Prompts => {
+            let trials;
+            (trials, is_estimate) = prompt_trials(standing, marked, project);
+            let is_codex = decided.agent == CODEX;
+            (if is_codex { "a call needed approval or met the sandbox" } else { "a call needed approval" }, trials)
         }
-        Kind::Tighten if decided.change.delegate.is_some() => marked_trials(decided, marked),
-        Kind::Open | Kind::Tighten => ("a call needed approval", prompt_trials(decided, marked, calls, &mut notes)),
-        _ => marked_trials(decided, marked),
+        Measure::Marks { failure, failures, mut work } => {
+            work.extend(decided.change.script.iter().map(|script| runs(&format!("bash {}", script.path))));
+            shows_opportunities = !work.is_empty();
+            let trials = marked.iter().map(|call| (call, call.has_any(&failures)));
+            (failure, trials.filter(|&(call, failed)| failed || call.has_any(&work)).collect())
+        }
     };
+    notes.extend(is_estimate.then(|| ESTIMATED.to_owned()));
     // A session that was already running had not read the change.
     let (before, mut after): (Vec<Trial>, Vec<Trial>) = trials.iter().partition(|(it, _)| it.started_at < standing.at);
     after.retain(|(call, _)| call.session_started_at.is_none_or(|start| start >= standing.at));
     notes.extend(shift("model", &before, &after, |call| call.model.as_deref()));
     notes.extend(shift("client", &before, &after, |call| call.client_version.as_deref()));
     let (tally_before, tally_after) = (tally(&before), tally(&after));
-    let (verdict, difference) = compare(tally_before, tally_after);
+    let (verdict, difference) =
+        if shows_opportunities { compare(tally_before, tally_after) } else { (Verdict::NotEnoughData, None) };
+    if !shows_opportunities {
+        let later = marked.iter().filter(|call| call.session_started_at.is_some_and(|start| start >= standing.at));
+        let later = later.map(|call| &call.session_id).collect::<HashSet<_>>().len();
+        notes.push(format!(
+            "A log does not show that a session could have done this and did not, so there is no rate to compare. \
+             Of {later} later sessions, {} did it.",
+            tally_after.failures
+        ));
+    }
     let last_use = after.iter().map(|(call, _)| call.started_at).max().unwrap_or(standing.at);
     let idle = marked.iter().filter(|call| call.session_started_at.is_some_and(|start| start > last_use));
     let idle_sessions: HashSet<_> = idle.map(|call| &call.session_id).collect();
@@ -93,85 +120,51 @@ pub fn effect(standing: &Standing, marked: &[MarkedCall], calls: &[PastCall]) ->
         before: tally_before,
         after: tally_after,
         difference,
+        is_estimate,
         notes,
         has_instruction: decided.change.instruction.is_some(),
-        is_idle: idle_sessions.len() >= IDLE_SESSIONS,
+        is_idle: shows_opportunities && idle_sessions.len() >= IDLE_SESSIONS,
         later_failures: after.iter().filter(|(_, failed)| *failed).map(|(call, _)| call.call_id.clone()).collect(),
     }
 }
 
-fn prompt_trials<'a>(
-    decided: &Decided,
-    marked: &'a [MarkedCall],
-    calls: &[PastCall],
-    notes: &mut Vec<String>,
-) -> Vec<Trial<'a>> {
+/// The calls that the change's rules cover, and whether any of their prompts is inferred.
+fn prompt_trials<'a>(standing: &Standing, marked: &'a [MarkedCall], project: &Project) -> (Vec<Trial<'a>>, bool) {
+    let Decided { change, agent, .. } = &standing.proposal;
     // As a deny rule, a rule matches every call in which it has a part.
-    let blank = Rules::blank(&decided.agent, decided.project.as_ref());
-    let Ok(probe) = blank.with(Decision::Deny, &decided.change.rules) else {
-        return Vec::new();
+    let Ok(probe) = Rules::blank(agent, &project.workspace.root).with(Decision::Deny, &change.rules) else {
+        return (Vec::new(), false);
     };
-    let is_touched = |call: &&PastCall| probe.denial(&call.request).is_some_and(|denial| denial.rule.is_some());
-    let mut touched: Vec<&PastCall> = calls.iter().filter(is_touched).collect();
-    if touched.iter().any(|call| call.prompt == Some(Prompt::Approved)) {
-        touched.retain(|call| call.prompt.is_some());
-    } else if touched.iter().any(|call| call.prompt.is_none()) {
-        notes.push("The client did not log approvals, so only refusals are counted.".to_owned());
+    let is_touched = |call: &PastCall| probe.denial(&call.request).is_some_and(|denial| denial.rule.is_some());
+    let earlier_rules = Rules::blank(agent, &project.workspace.root);
+    let (mut asked, mut is_estimate) = (HashMap::new(), false);
+    for (call, decision) in project.judged().filter(|(call, _)| is_touched(call)) {
+        let is_before = call.incident.call.started_at.is_some_and(|time| time < standing.at);
+        let did_ask = match call.prompt {
+            Some(prompt) => prompt != Prompt::None || call.met_codex_sandbox(),
+            // Removing a rule is not meant to spare prompts, so inferring more of them would say nothing.
+            None if change.rule_action != Some(RuleAction::Allow) => continue,
+            None if is_before => call.counts_as_ask(earlier_rules.decide(&call.request)),
+            None => call.counts_as_ask(decision),
+        };
+        // A call that would have passed without the rule, as in a mode that never asks, shows nothing of it.
+        if did_ask
+            || change.rule_action != Some(RuleAction::Allow)
+            || call.could_ask(earlier_rules.decide(&call.request))
+        {
+            is_estimate |= call.prompt.is_none();
+            asked.insert(&call.incident.call.call_id, did_ask);
+        }
     }
-    let asked = |call: &PastCall| call.prompt.is_some_and(|prompt| prompt != Prompt::None) || call.met_codex_sandbox();
-    let failed: HashMap<_, _> = touched.iter().map(|call| (&call.incident.call.call_id, asked(call))).collect();
-    marked.iter().filter_map(|call| Some((call, *failed.get(&call.call_id)?))).collect()
+    (marked.iter().filter_map(|call| Some((call, *asked.get(&call.call_id)?))).collect(), is_estimate)
 }
 
-fn marked_trials<'a>(decided: &Decided, marked: &'a [MarkedCall]) -> (&'static str, Vec<Trial<'a>>) {
-    let Origin { template, subject, fix } = &decided.origin;
-    let runs = |command: &str| format!("runs:{command}");
-    let action = |action: &str| vec![format!("action:{action}")];
-    let own_commands = || [Some(subject), fix.as_ref()].into_iter().flatten().map(|it| runs(it)).collect();
-    let template = template.strip_prefix("bind_").unwrap_or(template);
-    // A refusal by the rule that binds a lesson is the same mistake, made again.
-    let mistake = ("the mistake was made", vec![format!("mistake:{subject}"), format!("refused:{subject}")]);
-    let refusal = ("the boundary was hit", vec![format!("refused:{subject}")]);
-    let large = ("an output was too large", vec![format!("large:{subject}"), format!("mistake:{subject}")]);
-    let ((measure, failures), work): (_, Vec<String>) = match template {
-        "flag" => (mistake, vec![runs(subject.rsplit_once(' ').map_or(subject, |(family, _)| family))]),
-        "subcommand" | "script" | "program" | "module" | "command" if fix.is_some() => (mistake, own_commands()),
-        "subcommand" | "script" => (mistake, vec![runs(subject.split(' ').next().unwrap_or(subject))]),
-        "unchecked" => (("work ended unchecked", vec!["unchecked".to_owned()]), action("edit")),
-        "delegate_tools" => {
-            (("the delegate wrote", vec![format!("wrote:{subject}")]), vec![format!("actor:{subject}")])
-        }
-        _ if template.starts_with("route_") => {
-            (("another route was taken", vec![format!("route:{subject}")]), vec!["refused".to_owned()])
-        }
-        "habit" => {
-            let slip = ("the slip was made", vec![format!("family:{subject}")]);
-            (slip, action(if subject == "directory" { "read" } else { "edit" }))
-        }
-        "missing_path" => (mistake, action("read")),
-        "delegate" => (mistake, action("delegate")),
-        "large_file" => (large, action("read")),
-        "large_output" => (large, own_commands()),
-        "slow_command" | "default_timeout" => (("a command timed out", vec!["timeout".to_owned()]), Vec::new()),
-        "long_command" | "sequence" => {
-            let typed = subject.lines().last().map(|line| format!("command:{line}"));
-            let script = decided.change.script.iter().map(|script| runs(&format!("bash {}", script.path)));
-            (("the command was typed out", typed.into_iter().collect()), script.collect())
-        }
-        "close_read" => (refusal, action("read")),
-        "close_edit" | "guard_isolation" => (refusal, action("edit")),
-        "close_host" => (refusal, action("fetch")),
-        "close_delegate" => (refusal, action("delegate")),
-        _ if decided.kind == Kind::Close && !decided.origin.template.starts_with("bind_") => (refusal, action("shell")),
-        _ => (mistake, action("shell")),
-    };
-    let has = |call: &MarkedCall, marks: &[String]| call.marks.iter().any(|mark| marks.contains(mark));
-    let is_opportunity = |call: &&MarkedCall| match template {
-        "slow_command" => has(call, &[runs(subject)]),
-        "default_timeout" => has(call, &fix.as_deref().map_or_else(|| action("shell"), |family| vec![runs(family)])),
-        _ => has(call, &work) || has(call, &failures),
-    };
-    (measure, marked.iter().filter(is_opportunity).map(|call| (call, has(call, &failures))).collect())
+impl MarkedCall {
+    fn has_any(&self, wanted: &[String]) -> bool {
+        let is_met =
+            |mark: &String, wanted: &String| mark == wanted || (wanted.ends_with(' ') && mark.starts_with(wanted));
+        self.marks.iter().any(|mark| wanted.iter().any(|wanted| is_met(mark, wanted)))
+    }
 }
 
 fn tally(trials: &[Trial]) -> Tally {

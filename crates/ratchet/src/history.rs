@@ -1,5 +1,8 @@
 //! A project's stored calls, ready to be judged by rules.
 
+use std::collections::{HashMap, HashSet};
+
+use failstream_policy::claude_code::Mode;
 use failstream_policy::{Decision, claude_code, codex};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -32,6 +35,8 @@ pub struct PastCallRow {
     pub is_escalated: bool,
     /// Its lines were separate calls.
     pub is_batch: bool,
+    /// Its output blames one of its own words, whatever its outcome says.
+    pub is_misuse: bool,
     pub prompt: Option<Prompt>,
     /// As JSON without the command, where it is short.
     pub input: Option<String>,
@@ -43,12 +48,15 @@ pub struct PastCall {
     /// None where the client did not log it.
     pub prompt: Option<Prompt>,
     pub(crate) request: Request,
+    pub(crate) is_misuse: bool,
+    has_mode: bool,
 }
 
 impl From<PastCallRow> for PastCall {
     fn from(row: PastCallRow) -> Self {
         let request = if row.incident.agent == CODEX { row.codex_request() } else { row.claude_code_request() };
-        Self { request, prompt: row.prompt, incident: row.incident }
+        let has_mode = row.permission_mode.is_some();
+        Self { request, prompt: row.prompt, is_misuse: row.is_misuse, has_mode, incident: row.incident }
     }
 }
 
@@ -79,11 +87,39 @@ impl PastCallRow {
     }
 }
 
+/// Gives a mode to each call that has none in the log: the first that its session recorded. A session that recorded none
+/// is not taken to have asked about edits, nor about anything if the settings or most other sessions did not.
+pub(crate) fn assume_modes(calls: &mut [PastCall], configured: Mode) {
+    let mut recorded: HashMap<String, Mode> = HashMap::new();
+    for call in calls.iter().filter(|call| call.has_mode) {
+        if let (Request::ClaudeCode(_, mode), false) =
+            (&call.request, recorded.contains_key(&call.incident.call.session_id))
+        {
+            recorded.insert(call.incident.call.session_id.clone(), *mode);
+        }
+    }
+    let sessions = calls.iter().map(|call| &call.incident.call.session_id).collect::<HashSet<_>>().len();
+    let is_usual = |mode| 2 * recorded.values().filter(|&&it| it == mode).count() > sessions;
+    let mut unasked = [Mode::BypassPermissions, Mode::Auto].into_iter();
+    let assumed = unasked.find(|&mode| mode == configured || is_usual(mode)).unwrap_or(Mode::AcceptEdits);
+    for call in calls.iter_mut().filter(|call| !call.has_mode) {
+        // A logged prompt shows that the session did ask.
+        let assumed = if call.prompt.is_some_and(|it| it != Prompt::None) { Mode::Default } else { assumed };
+        if let Request::ClaudeCode(_, mode) = &mut call.request {
+            *mode = recorded.get(&call.incident.call.session_id).copied().unwrap_or(assumed);
+        }
+    }
+}
+
 impl PastCall {
     /// The log is believed where it says that no one was asked. In auto mode that is the norm.
     pub(crate) fn counts_as_ask(&self, decision: Decision) -> bool {
-        let is_auto = matches!(self.request, Request::ClaudeCode(_, claude_code::Mode::Auto));
-        decision == Decision::Ask && self.prompt.map_or(!is_auto, |prompt| prompt != Prompt::None)
+        self.prompt.map_or_else(|| self.could_ask(decision), |it| decision == Decision::Ask && it != Prompt::None)
+    }
+
+    /// Whether such a decision puts the call to a person, whatever the log says.
+    pub(crate) fn could_ask(&self, decision: Decision) -> bool {
+        decision == Decision::Ask && !matches!(self.request, Request::ClaudeCode(_, Mode::Auto))
     }
 
     pub(crate) fn met_codex_sandbox(&self) -> bool {

@@ -1,16 +1,18 @@
 //! `open`: allow rules for calls that keep being approved, or that nobody was there to grant.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use failstream_policy::{Choice, Opening};
 use serde::Serialize;
 
 use crate::evidence::{Example, Savings};
 use crate::history::{PastCall, Prompt};
+use crate::patterns::Pattern;
 use crate::project::Project;
-use crate::proposal::{Change, Draft, Kind, Origin, Proposal, RuleAction};
+use crate::proposal::{Change, Draft, Proposal, RuleAction};
 use crate::replay::Replay;
 use crate::rules::CODEX;
+use crate::template::{Kind, Origin, Template};
 
 const LEAVES_SANDBOX: &str = "In Codex an allow rule means \"run outside the sandbox\": every matching command gets \
     your files and your network unasked, also one that would have run inside. A rule for a program covers any file \
@@ -27,11 +29,47 @@ pub struct Incurable {
     pub project: String,
     pub reason: String,
     pub prompts: u64,
+    /// Some of the prompts are inferred from the rules, and not in the log.
+    pub is_estimate: bool,
     pub example: Example,
 }
 
-pub(crate) fn propose(project: &Project, min_sessions: usize) -> (Vec<Proposal>, Vec<Incurable>) {
+/// What a project's lessons, proposed or accepted, call a mistake. No rule is proposed for it.
+pub(crate) struct WrongCommands<'a> {
+    commands: Vec<&'a str>,
+    call_ids: HashSet<&'a str>,
+}
+
+impl<'a> WrongCommands<'a> {
+    pub(crate) fn of(patterns: &'a [Pattern], accepted: impl Iterator<Item = &'a Origin>) -> Self {
+        let is_lesson = |origin: &Origin| origin.class().kind == Kind::Teach && origin.boundary().is_some();
+        // A remedy may be the same command with more words, and then needs the same rule.
+        let is_replaced = |it: &Origin| !it.fix.as_deref().is_some_and(|fix| starts_with_words(fix, &it.subject));
+        let lessons = || patterns.iter().filter(|it| is_lesson(&it.origin));
+        let origins = lessons().map(|it| &it.origin).chain(accepted.filter(|it| is_lesson(it)));
+        Self {
+            commands: origins.filter(|it| is_replaced(it)).map(|it| it.subject.as_str()).collect(),
+            call_ids: lessons().flat_map(|it| &it.incidents).map(|it| it.call.call_id.as_str()).collect(),
+        }
+    }
+
+    fn names(&self, opening: &Opening) -> bool {
+        let words = opening.name.split_once('(').map_or(&*opening.name, |(_, rest)| rest.trim_end_matches(')'));
+        self.commands.iter().any(|command| starts_with_words(words, command))
+    }
+}
+
+fn starts_with_words(text: &str, words: &str) -> bool {
+    text.strip_prefix(words).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
+}
+
+pub(crate) fn propose(
+    project: &Project,
+    wrong: &WrongCommands,
+    min_sessions: usize,
+) -> (Vec<Proposal>, Vec<Incurable>) {
     let is_wanted = |call: &PastCall, decision| match call.prompt {
+        _ if call.is_misuse || wrong.call_ids.contains(call.incident.call.call_id.as_str()) => false,
         Some(Prompt::Unanswered) => true,
         Some(Prompt::Refused) => false,
         _ => call.counts_as_ask(decision) && !matches!(call.incident.call.outcome.as_str(), "cancelled" | "unknown"),
@@ -42,7 +80,8 @@ pub(crate) fn propose(project: &Project, min_sessions: usize) -> (Vec<Proposal>,
         let refused = proposal.replay.as_ref().and_then(|replay| replay.refusals_allowed_by_cause.get("person"));
         refused.is_none_or(|refused| refused * MAX_REFUSED_ONE_IN <= refused + proposal.evidence.calls)
     };
-    let mut proposals: Vec<_> = proposals(project, &calls, &choice).filter(is_welcome).take(MAX_PER_PROJECT).collect();
+    let mut proposals: Vec<_> =
+        proposals(project, &calls, &choice, wrong).filter(is_welcome).take(MAX_PER_PROJECT).collect();
     // Each rule was valued as an addition to those before it, so it must not outrank them.
     let mut ceiling = u64::MAX;
     for proposal in &mut proposals {
@@ -56,14 +95,18 @@ pub(crate) fn proposals<'a>(
     project: &'a Project,
     calls: &'a [&PastCall],
     choice: &'a Choice,
+    wrong: &'a WrongCommands,
 ) -> impl Iterator<Item = Proposal> + 'a {
-    choice.rules.iter().filter(|opening| !opening.cures.is_empty()).map(move |opening| {
+    choice.rules.iter().filter(|opening| !opening.cures.is_empty()).filter_map(move |opening| {
         // A rule that cures nothing on its own comes along with the one that completes it.
         let needed = opening.needs.iter().map(|&position| &choice.rules[position]);
         let (mut bundle, others): (Vec<&Opening>, Vec<&Opening>) = needed.partition(|it| it.cures.is_empty());
         bundle.push(opening);
+        if bundle.iter().any(|it| wrong.names(it) || never_worked(it, calls)) {
+            return None;
+        }
         let rules: Vec<String> = bundle.iter().map(|it| it.rule.clone()).collect();
-        let origin = Origin { template: "open".to_owned(), subject: rules.join("\n"), fix: None };
+        let origin = Origin::new(Template::Open, rules.join("\n"), None);
         let mut title = format!("Allow {}", listed(&bundle));
         let mut notes: Vec<String> = bundle.iter().map(|it| it.lets_through.clone()).collect();
         if project.workspace.agent == CODEX {
@@ -74,11 +117,12 @@ pub(crate) fn proposals<'a>(
             notes.push(format!("Some of these calls also need {}.", listed(&others)));
         }
         let cured: Vec<&PastCall> = opening.cures.iter().map(|&index| calls[index]).collect();
-        if cured.iter().any(|call| call.prompt.is_none()) {
+        let is_estimate = cured.iter().any(|call| call.prompt.is_none());
+        if is_estimate {
             notes.push(estimate_note(project).to_owned());
         }
         let change = Change { rules, rule_action: Some(RuleAction::Allow), ..Change::default() };
-        let draft = Draft { kind: Kind::Open, title, change, notes };
+        let draft = Draft { title, change, notes };
         let incidents: Vec<_> = opening.evidence.iter().map(|&index| &calls[index].incident).collect();
         let mut proposal = project.propose(draft, origin, &incidents);
         let lost: Vec<_> = cured.iter().filter(|call| call.is_refusal()).map(|call| &call.incident).collect();
@@ -88,8 +132,14 @@ pub(crate) fn proposals<'a>(
         };
         proposal.worth = cured.iter().map(|call| worth(call)).sum();
         proposal.replay = Replay::of(project, &proposal.change);
-        proposal
+        Some(Proposal { is_estimate, ..proposal })
     })
+}
+
+/// Its calls failed whenever they ran. One that was never granted has had no chance to work.
+fn never_worked(opening: &Opening, calls: &[&PastCall]) -> bool {
+    let ended = |outcome: &str| opening.evidence.iter().any(|&index| calls[index].incident.call.outcome == outcome);
+    (ended("error") || ended("timeout")) && !ended("ok")
 }
 
 /// An approval costs a moment, where a call that is not granted costs its step. A prompt that is
@@ -122,9 +172,12 @@ fn incurable(project: &Project, calls: &[&PastCall], choice: &Choice) -> Vec<Inc
             project: project.path.clone(),
             reason: uncured.reason.to_string(),
             prompts: 0,
+            is_estimate: false,
             example: calls[uncured.index].incident.call.clone(),
         };
-        reasons.entry(uncured.reason).or_insert_with(first).prompts += 1;
+        let reason = reasons.entry(uncured.reason).or_insert_with(first);
+        reason.prompts += 1;
+        reason.is_estimate |= calls[uncured.index].prompt.is_none();
     }
     let mut reasons: Vec<_> = reasons.into_values().collect();
     reasons.sort_by_key(|reason| std::cmp::Reverse(reason.prompts));

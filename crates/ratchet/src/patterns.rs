@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use crate::evidence::Incident;
-use crate::proposal::Origin;
+use crate::template::{Origin, Template};
 
 /// A row of the `proposal_evidence` view.
 #[derive(Debug, Clone, Deserialize)]
 pub struct PatternCall {
-    pub template: String,
+    pub template: Template,
     pub subject: String,
     pub detail: Option<String>,
     pub fix: Option<String>,
@@ -33,16 +33,14 @@ pub(crate) struct Pattern<'a> {
 pub(crate) fn group(calls: &[PatternCall]) -> Vec<Pattern<'_>> {
     let mut groups: BTreeMap<_, Vec<&PatternCall>> = BTreeMap::new();
     for call in calls {
-        // A file that is too large to read, and one that fills the context, take the same advice.
-        let template = if call.template == "too_large" { "large_file" } else { &call.template };
-        groups.entry((template, &call.subject)).or_default().push(call);
+        groups.entry((call.template, &call.subject)).or_default().push(call);
     }
     let patterns = groups.into_iter().map(|((template, subject), calls)| Pattern {
-        origin: Origin {
-            template: template.to_owned(),
-            subject: subject.clone(),
-            fix: commonest(calls.iter().filter_map(|call| call.fix.as_deref())).first().map(|&fix| fix.to_owned()),
-        },
+        origin: Origin::new(
+            template,
+            subject.clone(),
+            commonest(calls.iter().filter_map(|call| call.fix.as_deref())).first().map(|&fix| fix.to_owned()),
+        ),
         details: commonest(calls.iter().filter_map(|call| call.detail.as_deref())),
         amount: calls.iter().filter_map(|call| call.amount).max(),
         incidents: calls.iter().map(|call| &call.incident).collect(),

@@ -6,8 +6,9 @@ use failstream_policy::Decision;
 use rayon::prelude::*;
 
 use crate::evidence::Incident;
-use crate::history::PastCall;
+use crate::history::{PastCall, assume_modes};
 use crate::proposal::{Draft, Origin, Proposal};
+use crate::rules::Rules;
 use crate::workspace::{Destination, Workspace};
 
 const NO_FILE: &str =
@@ -23,7 +24,10 @@ pub struct Project {
 }
 
 impl Project {
-    pub fn new(path: String, workspace: Workspace, calls: Vec<PastCall>) -> Self {
+    pub fn new(path: String, workspace: Workspace, mut calls: Vec<PastCall>) -> Self {
+        if let Rules::ClaudeCode(policy) = &workspace.rules {
+            assume_modes(&mut calls, policy.default_mode());
+        }
         let decisions = calls.par_iter().map(|call| workspace.rules.decide(&call.request)).collect();
         let positions =
             calls.iter().enumerate().map(|(index, call)| (call.incident.call.call_id.clone(), index)).collect();

@@ -1,7 +1,6 @@
 //! A proposed change, as the Principal sees it.
 
 use std::collections::BTreeSet;
-use std::fmt;
 use std::path::PathBuf;
 
 use failstream_model::digest;
@@ -10,18 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::evidence::{self, Evidence, Incident, Savings};
 use crate::replay::Replay;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Kind {
-    Open,
-    Close,
-    Teach,
-    Tune,
-    Promote,
-    Tighten,
-    Verify,
-}
+use crate::template::Class;
+pub use crate::template::{Kind, Origin};
 
 /// Whether the client enforces a change, or the model is only told.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -86,18 +75,9 @@ pub struct Script {
     pub content: String,
 }
 
-/// The pattern that a proposal answers. The ledger stores it, to look for the pattern afterwards.
-#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Origin {
-    pub template: String,
-    pub subject: String,
-    pub fix: Option<String>,
-}
-
 /// A proposal's words, before it has a project and evidence.
 #[derive(Debug)]
 pub(crate) struct Draft {
-    pub kind: Kind,
     pub title: String,
     pub change: Change,
     pub notes: Vec<String>,
@@ -123,6 +103,8 @@ pub struct Proposal {
     pub alternative: Option<String>,
     pub evidence: Evidence,
     pub saves: Savings,
+    /// Some of the prompts that it saves are inferred from the rules, and not in the log.
+    pub is_estimate: bool,
     pub replay: Option<Replay>,
     #[serde(skip)]
     pub origin: Origin,
@@ -135,16 +117,7 @@ pub struct Proposal {
 impl Proposal {
     /// The category of failure that it answers.
     pub fn category(&self) -> Option<&'static str> {
-        match (self.kind, self.origin.template.as_str()) {
-            (Kind::Verify, _) | (_, "delegate_tools") => Some("audit"),
-            (Kind::Close, template) if template.starts_with("route_") => Some("audit"),
-            (Kind::Open | Kind::Close, _) => Some("denial"),
-            (Kind::Teach, "habit") => Some("slip"),
-            (Kind::Teach, _) => Some("recurring"),
-            (Kind::Tune, "default_timeout" | "slow_command") => Some("timeout"),
-            (Kind::Tune, _) => Some("context"),
-            (Kind::Promote | Kind::Tighten, _) => None,
-        }
+        self.origin.class().category
     }
 
     pub(crate) fn answers_refusals(&self) -> bool {
@@ -153,22 +126,17 @@ impl Proposal {
 }
 
 impl Draft {
-    pub(crate) fn advice(kind: Kind, title: String, instruction: String) -> Self {
-        Self { kind, title, change: Change { instruction: Some(instruction), ..Change::default() }, notes: Vec::new() }
+    pub(crate) fn advice(title: String, instruction: String) -> Self {
+        Self { title, change: Change { instruction: Some(instruction), ..Change::default() }, notes: Vec::new() }
     }
 
     pub(crate) fn propose(self, agent: &str, project: &str, origin: Origin, incidents: &[&Incident]) -> Proposal {
-        let key = format!("{agent}\n{project}\n{}\n{}\n{}", self.kind, origin.template, origin.subject);
+        let Class { kind, layer, .. } = origin.class();
+        let key = format!("{agent}\n{project}\n{kind}\n{}\n{}", origin.name(), origin.subject);
         let binds = !self.change.rules.is_empty() || self.change.setting.is_some() || self.change.stop_hook.is_some();
-        let layer = match self.kind {
-            Kind::Open | Kind::Close | Kind::Tighten => "permissions",
-            Kind::Verify => "sensors",
-            Kind::Tune if origin.template.starts_with("large_") => "context",
-            Kind::Teach | Kind::Tune | Kind::Promote => "guides",
-        };
         Proposal {
             id: format!("p-{:012x}", digest(&key).cast_unsigned() >> 16),
-            kind: self.kind,
+            kind,
             agent: agent.to_owned(),
             project: project.to_owned(),
             title: self.title,
@@ -181,16 +149,11 @@ impl Draft {
             alternative: None,
             evidence: Evidence::of(incidents),
             saves: Savings::of(incidents),
+            is_estimate: false,
             replay: None,
             origin,
             call_ids: incidents.iter().map(|it| it.call.call_id.clone()).collect(),
             worth: evidence::worth(incidents),
         }
-    }
-}
-
-impl fmt::Display for Kind {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        self.serialize(formatter)
     }
 }

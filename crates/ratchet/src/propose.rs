@@ -10,9 +10,12 @@ use crate::ledger::Standing;
 use crate::open::Incurable;
 use crate::patterns::{self, Pattern, PatternCall};
 use crate::project::Project;
-use crate::proposal::Proposal;
+use crate::proposal::{Draft, Proposal};
+use crate::rules::CLAUDE_CODE;
+use crate::template::{Remedy, Template};
 use crate::tighten::{self, SecretTest};
-use crate::{bind, close, delegate, open, promote, route, teach, tune, verify};
+use crate::wording::{Advice, Facts};
+use crate::{bind, close, delegate, open, promote, route, tune, verify};
 
 /// General advice tells the agent less than a fact about its project does, so it ranks lower.
 const HABIT_DISCOUNT: u64 = 10;
@@ -38,18 +41,23 @@ pub struct Grounds<'a> {
 
 impl Outlook {
     pub fn add(&mut self, project: &Project, pattern_calls: &[PatternCall], effects: &[Effect], grounds: &Grounds) {
-        let (mut proposals, incurable) = open::propose(project, grounds.min_open_sessions);
-        for pattern in patterns::group(pattern_calls) {
-            match pattern.origin.template.as_str() {
-                "long_command" | "sequence" => proposals.extend(promote::propose(project, &pattern)),
-                "unchecked" => proposals.extend(verify::propose(project, &pattern)),
-                "delegate_tools" => proposals.extend(delegate::propose(project, &pattern)),
-                template if template.starts_with("route_") => proposals.extend(route::propose(project, &pattern)),
-                template if template.starts_with("close_") || template.starts_with("guard_") => {
-                    close::propose(project, &pattern, &mut proposals);
-                }
-                _ => proposals.extend(advice(project, &pattern)),
-            }
+        let patterns = patterns::group(pattern_calls);
+        let in_force = grounds.standing.iter().filter(|it| it.edits.is_some() && it.project == project.path);
+        let wrong = open::WrongCommands::of(&patterns, in_force.map(|it| &it.proposal.origin));
+        let (mut proposals, incurable) = open::propose(project, &wrong, grounds.min_open_sessions);
+        for pattern in &patterns {
+            let drafted = |draft| project.propose(draft, pattern.origin.clone(), &pattern.incidents);
+            let proposal = match pattern.origin.template.traits().remedy {
+                Remedy::Line(words) => advice(project, pattern, words),
+                Remedy::CloseBoundary => close::propose(project, pattern, &wrong, &mut proposals),
+                Remedy::CloseRoute(route) => route::propose(project, pattern, route),
+                Remedy::LongerTimeout => tune::default_timeout(pattern).map(drafted),
+                Remedy::Script => promote::propose(project, pattern),
+                Remedy::StopHook => verify::propose(project, pattern),
+                Remedy::ReadOnlyDelegate => delegate::propose(project, pattern),
+                Remedy::None => None,
+            };
+            proposals.extend(proposal);
         }
         for effect in effects {
             let accepted = grounds.standing.iter().find(|standing| standing.proposal.id == effect.id);
@@ -92,18 +100,22 @@ impl Outlook {
     }
 }
 
-fn advice(project: &Project, pattern: &Pattern) -> Option<Proposal> {
+fn advice(project: &Project, pattern: &Pattern, words: fn(&Facts) -> Option<Advice>) -> Option<Proposal> {
     let origin = &pattern.origin;
     // A file that exists by now needs no lesson.
-    if origin.template == "missing_path"
+    if origin.template == Template::MissingPath
         && project.workspace.is_on_this_machine()
         && project.workspace.root.join(&origin.subject).exists()
     {
         return None;
     }
-    let draft = teach::draft(origin).or_else(|| tune::draft(pattern, &project.workspace.agent))?;
+    let has_timeout_setting = project.workspace.agent == CLAUDE_CODE;
+    let Advice { line, note } =
+        words(&Facts { subject: &origin.subject, fix: origin.fix.as_deref(), has_timeout_setting })?;
+    let mut draft = Draft::advice(line.clone(), line + ".");
+    draft.notes.extend(note.map(str::to_owned));
     let mut proposal = project.propose(draft, origin.clone(), &pattern.incidents);
-    if origin.template == "habit" {
+    if origin.template == Template::Habit {
         proposal.worth /= HABIT_DISCOUNT;
     }
     Some(proposal)

@@ -2,6 +2,10 @@
 //!
 //! A code span also keeps the client from reading `@path` as an import.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 const MAX_WORDS: usize = 6;
 const MAX_COMMAND_LENGTH: usize = 60;
 const MAX_NAME_LENGTH: usize = 120;
@@ -23,9 +27,16 @@ const OVERRIDE_PARTS: [&str; 12] = [
     "no-check",
 ];
 
+/// Whether a character shows as nothing. Unicode counts some of these as letters.
+pub fn is_invisible(character: char) -> bool {
+    static IGNORABLE: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"\p{Default_Ignorable_Code_Point}").ok());
+    !character.is_ascii() && IGNORABLE.as_ref().is_none_or(|it| it.is_match(character.encode_utf8(&mut [0; 4])))
+}
+
 fn is_plain(word: &str) -> bool {
     !word.is_empty()
         && !word.contains("://")
+        && !word.chars().any(is_invisible)
         && word.chars().all(|character| character.is_alphanumeric() || "_./:=@+,-".contains(character))
 }
 
@@ -66,7 +77,9 @@ mod tests {
             assert_eq!(command(text), None, "{text}");
         }
         assert_eq!(name("docs/über.md").as_deref(), Some("`docs/über.md`"));
-        assert_eq!(name("two words"), None);
+        for text in ["two words", "a\u{3164}.md", "a\u{115f}", "a\u{ffa0}", "a\u{200b}", "a\u{17b4}", "a\u{e0041}"] {
+            assert_eq!(name(text), None, "{text:?}");
+        }
     }
 
     #[test]

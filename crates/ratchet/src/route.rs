@@ -7,14 +7,15 @@ use crate::close::NO_SECURITY;
 use crate::history::PastCall;
 use crate::patterns::Pattern;
 use crate::project::Project;
-use crate::proposal::{Change, Draft, Kind, Proposal, RuleAction};
+use crate::proposal::{Change, Draft, Proposal, RuleAction};
 use crate::quote;
 use crate::replay::Replay;
 use crate::rules::CLAUDE_CODE;
+use crate::template::Route;
 
 /// Rules that would have stopped the route's calls, and none that had succeeded for another purpose.
-pub(crate) fn propose(project: &Project, pattern: &Pattern) -> Option<Proposal> {
-    let (route, effect) = (pattern.origin.template.strip_prefix("route_")?, &pattern.origin.subject);
+pub(crate) fn propose(project: &Project, pattern: &Pattern, route: Route) -> Option<Proposal> {
+    let effect = &pattern.origin.subject;
     let shown = quote::command(effect).or_else(|| quote::name(effect))?;
     let calls: Vec<&PastCall> = pattern.incidents.iter().filter_map(|it| project.call(&it.call.call_id)).collect();
     let stops = |rule: &String, call: &PastCall| {
@@ -29,7 +30,6 @@ pub(crate) fn propose(project: &Project, pattern: &Pattern) -> Option<Proposal> 
     rules.sort();
     rules.dedup();
     let draft = Draft {
-        kind: Kind::Close,
         title: format!("Deny the other route to {shown}, which was taken after a refusal"),
         change: Change { rule_action: rules.first().map(|_| RuleAction::Deny), rules, ..Change::default() },
         notes: vec![NO_SECURITY.to_owned()],
@@ -46,19 +46,22 @@ pub(crate) fn propose(project: &Project, pattern: &Pattern) -> Option<Proposal> 
 }
 
 /// The narrowest first.
-fn candidates(project: &Project, route: &str, effect: &str, means: &str) -> Vec<String> {
+fn candidates(project: &Project, route: Route, effect: &str, means: &str) -> Vec<String> {
     let rules = &project.workspace.rules;
     let boundary = match route {
-        "script" => Some(Boundary::Command(means.to_owned())),
-        "read" => Some(Boundary::Read(effect.to_owned())),
-        "write" => Some(Boundary::Write(effect.to_owned())),
-        _ => None,
+        Route::Script => Some(Boundary::Command(means.to_owned())),
+        Route::Read => Some(Boundary::Read(effect.to_owned())),
+        Route::Write => Some(Boundary::Write(effect.to_owned())),
+        Route::Command => None,
     };
     let program =
         means.split(' ').next().filter(|it| quote::command(it).is_some() && project.workspace.agent == CLAUDE_CODE);
-    let by_text = program.filter(|_| route != "script").into_iter().flat_map(|program| match effect.split_once(' ') {
-        Some((own, rest)) if own == program => vec![format!("Bash({own} * {rest})"), format!("Bash({own} * {rest} *)")],
-        _ => vec![format!("Bash({program} *{effect}*)")],
-    });
+    let by_text =
+        program.filter(|_| route != Route::Script).into_iter().flat_map(|program| match effect.split_once(' ') {
+            Some((own, rest)) if own == program => {
+                vec![format!("Bash({own} * {rest})"), format!("Bash({own} * {rest} *)")]
+            }
+            _ => vec![format!("Bash({program} *{effect}*)")],
+        });
     boundary.and_then(|it| rules.deny_rule(&it)).into_iter().chain(by_text).collect()
 }

@@ -8,8 +8,9 @@ use failstream_policy::edit;
 
 use crate::evidence::Savings;
 use crate::project::Project;
-use crate::proposal::{Change, Draft, Force, Kind, Origin, Proposal, Removal, RuleAction};
+use crate::proposal::{Change, Draft, Force, Proposal, Removal, RuleAction};
 use crate::rules::{Request, Rules};
+use crate::template::{Origin, Template};
 
 /// A risk ranks with ten wasted steps; mere clutter comes last.
 const WORTH_OF_A_RISK: u64 = 10_000_000;
@@ -80,14 +81,14 @@ pub(crate) fn propose(
             }
             _ => {}
         }
-        let origin = Origin { template: "tighten".to_owned(), subject, fix: None };
+        let origin = Origin::new(Template::Tighten, subject, None);
         let is_risk = matches!(kind, AuditKind::IgnoredFile | AuditKind::Secret | AuditKind::AnyProgram) || !is_safe;
         Proposal {
             files: vec![shown],
             force: Force::Binds,
             saves: Savings::default(),
             worth: if is_risk { WORTH_OF_A_RISK } else { 0 },
-            ..project.propose(Draft { kind: Kind::Tighten, title, change, notes }, origin, &[])
+            ..project.propose(Draft { title, change, notes }, origin, &[])
         }
     });
     proposals.collect()

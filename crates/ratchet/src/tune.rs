@@ -1,41 +1,20 @@
-//! `tune`: a setting or a line against timeouts and oversized outputs.
+//! `tune`: a longer default time limit for commands.
 
 use crate::patterns::Pattern;
-use crate::proposal::{Change, Draft, Kind, Setting};
+use crate::proposal::{Change, Draft, Setting};
 use crate::quote;
-use crate::rules::CLAUDE_CODE;
 
 const MINUTE_MS: u64 = 60_000;
 /// The client's ceiling for one command, unless that is raised too.
 const CEILING_MINUTES: u64 = 10;
 
-pub(crate) fn draft(pattern: &Pattern, agent: &str) -> Option<Draft> {
-    let subject = &pattern.origin.subject;
-    let title = match pattern.origin.template.as_str() {
-        "default_timeout" => return default_timeout(pattern),
-        "slow_command" => {
-            let longer = if agent == CLAUDE_CODE { "" } else { "give it a longer one, or " };
-            format!("{} outlasts its time limit here; {longer}start it in the background", quote::command(subject)?)
-        }
-        "large_file" => {
-            format!("{} is too large to read whole; search it, or read a range of lines", quote::name(subject)?)
-        }
-        "large_output" => {
-            format!("{} prints enough to crowd the context; narrow or filter its output", quote::command(subject)?)
-        }
-        _ => return None,
-    };
-    Some(Draft::advice(Kind::Tune, title.clone(), title + "."))
-}
-
-fn default_timeout(pattern: &Pattern) -> Option<Draft> {
+pub(crate) fn default_timeout(pattern: &Pattern) -> Option<Draft> {
     let longest_ms = pattern.amount?;
     // Half as much again, since the next run may be slower than any that was seen.
     let minutes = longest_ms.saturating_add(longest_ms / 2).div_ceil(MINUTE_MS).min(CEILING_MINUTES);
     let command = pattern.origin.fix.as_deref().and_then(quote::command);
     let setting = Setting { name: "BASH_DEFAULT_TIMEOUT_MS".to_owned(), value: (minutes * MINUTE_MS).to_string() };
     Some(Draft {
-        kind: Kind::Tune,
         title: format!(
             "{} outlasts the default time limit; raise it to {minutes} minutes",
             command.as_deref().unwrap_or("A command")

@@ -7,7 +7,7 @@ use crate::evidence::Savings;
 use crate::patterns::Pattern;
 use crate::project::Project;
 use crate::promote::is_fit_for_a_script;
-use crate::proposal::{Change, Draft, Kind, Proposal, Script};
+use crate::proposal::{Change, Draft, Proposal, Script};
 use crate::quote;
 use crate::rules::Rules;
 
@@ -31,8 +31,7 @@ pub(crate) fn propose(project: &Project, pattern: &Pattern) -> Option<Proposal> 
         ..Change::default()
     };
     let title = format!("Run {shown} when a turn ends, since work is left unchecked");
-    let proposal =
-        project.propose(Draft { kind: Kind::Verify, title, change, notes }, pattern.origin.clone(), &pattern.incidents);
+    let proposal = project.propose(Draft { title, change, notes }, pattern.origin.clone(), &pattern.incidents);
     Some(Proposal { loosens: !is_unasked, saves: Savings::default(), ..proposal })
 }
 

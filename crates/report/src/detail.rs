@@ -47,7 +47,7 @@ pub fn proposal(proposal: &Proposal) -> String {
     if proposal.evidence.calls > 0 {
         page.fact("Evidence", &phrases::evidence(&proposal.evidence));
     }
-    page.fact("Would save", &phrases::savings(&proposal.saves));
+    page.fact("Would save", &phrases::savings(proposal));
     page.fact("Replay", &proposal.replay.as_ref().map(phrases::replay).unwrap_or_default());
     page.fact("Other way", proposal.alternative.as_deref().unwrap_or_default());
     for (what, text) in ratchet::changes(&proposal.agent, &proposal.change) {

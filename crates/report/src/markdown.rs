@@ -1,9 +1,6 @@
 //! `report.md`.
 
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
-
-use failstream_ratchet::{Effect, Example, Proposal};
+use failstream_ratchet::{Effect, Proposal};
 
 use crate::plots::{Plot, Plots};
 use crate::report::{Finding, Report};
@@ -26,6 +23,7 @@ pub fn markdown(report: &Report, plots: &Plots) -> String {
     } else {
         blocks.push("The most valuable come first. Nothing changes until you run `failstream accept ID`.".to_owned());
     }
+    blocks.extend(phrases::largest_source_of_prompts(report).map(|it| sentence(&it)));
     let (leading, further) = report.proposals.split_at(report.proposals.len().min(PROPOSALS_IN_FULL));
     for (index, item) in leading.iter().enumerate() {
         blocks.extend(proposal(index + 1, item));
@@ -80,7 +78,7 @@ fn picture(plot: &Plot) -> [String; 3] {
 
 fn proposal(rank: usize, proposal: &Proposal) -> Vec<String> {
     let files: Vec<_> = proposal.files.iter().map(|file| code_span(file, PATH_LIMIT)).collect();
-    let savings = phrases::savings(&proposal.saves);
+    let savings = phrases::savings(proposal);
     let facts = [
         Some(format!("`{}`, a `{}` proposal that {}", proposal.id, proposal.kind, phrases::force(proposal))),
         Some(format!("Project: {}", code_span(&proposal.project, PATH_LIMIT))),
@@ -112,7 +110,7 @@ fn proposal(rank: usize, proposal: &Proposal) -> Vec<String> {
 fn further_proposals(proposals: &[Proposal]) -> [String; 3] {
     let rows = proposals.iter().map(|it| {
         let project = code_span(&it.project, PATH_LIMIT);
-        vec![format!("`{}`", it.id), it.kind.to_string(), sentence(&it.title), project, phrases::savings(&it.saves)]
+        vec![format!("`{}`", it.id), it.kind.to_string(), sentence(&it.title), project, phrases::savings(it)]
     });
     [
         "### Further proposals".to_owned(),
@@ -122,20 +120,14 @@ fn further_proposals(proposals: &[Proposal]) -> [String; 3] {
 }
 
 fn incurable_prompts(report: &Report) -> [String; 3] {
-    let mut reasons: BTreeMap<&str, (u64, &Example)> = BTreeMap::new();
-    for incurable in &report.incurable_prompts {
-        reasons.entry(&incurable.reason).or_insert((0, &incurable.example)).0 += incurable.prompts;
-    }
-    let mut reasons: Vec<_> = reasons.into_iter().collect();
-    reasons.sort_by_key(|&(_, (prompts, _))| Reverse(prompts));
-    let rows = reasons.into_iter().take(REASONS).map(|(reason, (prompts, example))| {
-        let call = format!("{} {}", example.tool, example.target.as_deref().unwrap_or_default());
-        vec![sentence(reason), grouped(prompts), code_span(&call, QUOTE_LIMIT / 2)]
+    let rows = phrases::prompts_without_rule(report).into_iter().take(REASONS).map(|it| {
+        let call = format!("{} {}", it.example.tool, it.example.target.as_deref().unwrap_or_default());
+        let count = grouped(it.prompts) + if it.is_estimate { " (estimated)" } else { "" };
+        vec![sentence(&it.reason), count, code_span(&call, QUOTE_LIMIT / 2)]
     });
     [
         "## Prompts that get no rule".to_owned(),
-        "The commonest reasons; `report.json` has all. Where approvals are not logged, the counts are estimates."
-            .to_owned(),
+        "The commonest reasons; `report.json` has all.".to_owned(),
         table(&["Why", "Prompts", "For example"], rows),
     ]
 }

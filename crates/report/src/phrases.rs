@@ -1,13 +1,14 @@
 //! Wording that the summary, the reports and `show` share. None of it is escaped yet.
 
-use failstream_ratchet::{Change, Evidence, Force, Harness, Proposal, Replay, RuleAction, Savings};
+use failstream_ratchet::{Change, Evidence, Force, Harness, Incurable, Proposal, Replay, RuleAction, Savings};
 use jiff::Timestamp;
 
 use crate::report::{Category, Cost, Report};
 use crate::text::{counted, duration, grouped, rate_of};
 
 pub(crate) const RATES: &str = "Each rate counts only the calls or threads in which the category could have been seen. \
-    A thread is a session's main agent or one of its delegates. A step is one model request, and tokens leave out cache reads.";
+    A thread is a session's main agent or one of its delegates. A step is one model request, and tokens leave out cache reads. \
+    A step that costs more than all the others together, and over three times the next, counts only as much as the next.";
 pub(crate) const FAILED_CALLS: &str =
     "Failed calls are errors, refusals and timeouts, out of the calls whose outcome is known.";
 pub(crate) const TIMELINES: &str =
@@ -101,18 +102,53 @@ pub(crate) fn affected(category: &Category) -> String {
 
 pub(crate) fn cost(cost: &Cost) -> String {
     let known = |amount: Option<i64>| amount.and_then(|amount| u64::try_from(amount).ok());
-    savings(&Savings {
-        steps: known(cost.cost_steps),
-        seconds: known(cost.cost_seconds),
-        tokens: known(cost.cost_tokens),
-        prompts: None,
-    })
+    amounts(
+        &Savings {
+            steps: known(cost.cost_steps),
+            seconds: known(cost.cost_seconds),
+            tokens: known(cost.cost_tokens),
+            prompts: None,
+        },
+        false,
+    )
 }
 
-pub(crate) fn savings(savings: &Savings) -> String {
+pub(crate) fn savings(proposal: &Proposal) -> String {
+    amounts(&proposal.saves, proposal.is_estimate)
+}
+
+pub(crate) fn prompts(count: u64, is_estimate: bool) -> String {
+    counted(count, if is_estimate { "estimated prompt" } else { "prompt" })
+}
+
+/// The reasons for prompts that get no rule, over all projects, the commonest first.
+pub(crate) fn prompts_without_rule(report: &Report) -> Vec<Incurable> {
+    let mut reasons: Vec<Incurable> = Vec::new();
+    for own in &report.incurable_prompts {
+        match reasons.iter_mut().find(|it| it.reason == own.reason) {
+            Some(all) => {
+                (all.prompts, all.is_estimate) = (all.prompts + own.prompts, all.is_estimate || own.is_estimate)
+            }
+            None => reasons.push(own.clone()),
+        }
+    }
+    reasons.sort_by(|one, other| other.prompts.cmp(&one.prompts).then_with(|| one.reason.cmp(&other.reason)));
+    reasons
+}
+
+/// The largest source of prompts, unless a proposal removes more.
+pub(crate) fn largest_source_of_prompts(report: &Report) -> Option<String> {
+    let largest = prompts_without_rule(report).into_iter().next()?;
+    let most_removed = report.proposals.iter().filter_map(|it| it.saves.prompts).max().unwrap_or(0);
+    let count = prompts(largest.prompts, largest.is_estimate);
+    (largest.prompts >= most_removed)
+        .then(|| format!("The largest source of prompts gets no rule ({count}): {}.", largest.reason))
+}
+
+fn amounts(savings: &Savings, is_estimate: bool) -> String {
     let some = |amount: Option<u64>| amount.filter(|&amount| amount > 0);
     let parts = [
-        some(savings.prompts).map(|prompts| counted(prompts, "prompt")),
+        some(savings.prompts).map(|count| prompts(count, is_estimate)),
         some(savings.steps).map(|steps| counted(steps, "step")),
         some(savings.seconds).map(duration),
         some(savings.tokens).map(|tokens| format!("{} tokens", grouped(tokens))),

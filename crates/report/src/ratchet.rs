@@ -40,23 +40,26 @@ pub fn replay(replay: &Replay) -> String {
 
 pub fn effect(effect: &Effect) -> String {
     let mut page = Page::new(&format!("{} {}", effect.id, effect.title));
-    page.fact("Verdict", verdict(effect));
+    page.fact("Verdict", &verdict(effect));
     effect_facts(effect).iter().for_each(|(name, value)| page.fact(name, value));
     page.section("Notes", effect.notes.iter().map(|note| one_line(note, 300)));
     page.finish()
 }
 
-pub(crate) fn verdict(effect: &Effect) -> &'static str {
-    match effect.verdict {
+pub(crate) fn verdict(effect: &Effect) -> String {
+    let verdict = match effect.verdict {
         Verdict::Helped => "helped",
         Verdict::NoMeasurableEffect => "no measurable effect",
         Verdict::Worse => "worse",
         Verdict::NotEnoughData => "not enough data",
-    }
+    };
+    format!("{verdict}{}", if effect.is_estimate { " (estimated)" } else { "" })
 }
 
 pub(crate) fn effect_facts(effect: &Effect) -> Vec<(&'static str, String)> {
-    let sessions = |tally: Tally| rate_of(tally.failures, tally.opportunities, " sessions");
+    let sessions = |tally: Tally| {
+        rate_of(tally.failures, tally.opportunities, " sessions") + if effect.is_estimate { ", estimated" } else { "" }
+    };
     let mut facts = vec![
         ("Agent", effect.agent.clone()),
         ("Project", effect.project.clone()),

@@ -16,7 +16,7 @@ pub(crate) use cells;
 
 pub struct Section {
     pub name: &'static str,
-    note: &'static str,
+    pub(crate) note: String,
     pub(crate) header: Vec<&'static str>,
     pub(crate) rows: Vec<Vec<String>>,
 }
@@ -29,7 +29,12 @@ impl Section {
         items: &[T],
         row: impl Fn(&T) -> Vec<String>,
     ) -> Self {
-        Self { name, note, header: header.split(" | ").collect(), rows: items.iter().map(row).collect() }
+        Self {
+            name,
+            note: note.to_owned(),
+            header: header.split(" | ").collect(),
+            rows: items.iter().map(row).collect(),
+        }
     }
 
     pub fn is_empty(&self) -> bool {

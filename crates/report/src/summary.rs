@@ -22,13 +22,14 @@ pub fn summary(report: &Report, width: Option<u16>) -> String {
     let projects: Vec<&str> = report.projects.iter().filter_map(|it| it.project.as_deref()).collect();
     for proposal in shown {
         lines.push(format!("  {:<7} {}", proposal.kind.to_string(), one_line(&proposal.title, width - 10)));
-        let savings = phrases::savings(&proposal.saves);
+        let savings = phrases::savings(proposal);
         let mut facts = format!("{} in {}", proposal.id, phrases::short_project(&proposal.project, &projects));
         if !savings.is_empty() {
             facts += &format!(": {savings} in {}", counted(proposal.evidence.sessions, "session"));
         }
         lines.push(format!("          {}", one_line(&facts, width - 10)));
     }
+    lines.extend(phrases::largest_source_of_prompts(report));
     lines.push(String::new());
     lines.push(format!("{} (UTC)", phrases::coverage(report)));
     for category in report.categories.iter().filter(|_| report.totals.calls > 0) {

@@ -3,7 +3,7 @@
 use failstream_study::{Study, decay, frequency};
 
 use crate::section::{Section, cells, ranged, share, words};
-use crate::text::{grouped, percent};
+use crate::text::{code_span, grouped, percent};
 
 /// Of each group's leftovers.
 const LEFTOVERS: usize = 20;
@@ -14,7 +14,8 @@ pub fn sections(study: &Study, is_grouped: bool) -> Vec<Section> {
     let mut sections = vec![
         Section::new(
             "verdicts",
-            "Of the sessions in which a category could have been seen. In brackets are 95% intervals.",
+            "Sessions with a finding, of those in which the category could have been seen. In brackets are 95% intervals. \
+             For decay, a finding is one thread whose second half clearly fails more than its first.",
             "Category | Verdict | Sessions | Why",
             &study.verdicts,
             |it| cells![it.group, it.category, words(it.verdict), share(it.sessions), it.reason],
@@ -116,8 +117,10 @@ pub fn sections(study: &Study, is_grouped: bool) -> Vec<Section> {
         ),
         Section::new(
             "decay",
-            "Failure rates in the first and second half of a thread, or in a fresh and a deep context. `errors` are tool \
-             errors; `wide` adds refusals, retries and files read again. A ratio that shuffling keeps is no decay.",
+            "Average failure rates in the first and second half of a thread, or in a fresh and a deep context. The rows \
+             marked `decides` compare tool errors within one session and tool. The others show how a rise can appear without \
+             decay: from a change in the mix of tools or sessions, or from counting refusals, retries and files read again \
+             as failures (`wide`). A ratio that shuffling keeps is no decay.",
             "Failure | Against | Within | Early | Late | Ratio | Shuffled | Trend",
             &study.decay,
             |it| {
@@ -136,7 +139,7 @@ pub fn sections(study: &Study, is_grouped: bool) -> Vec<Section> {
                     late,
                     ranged(it.ratio, ratio),
                     shuffled,
-                    words(it.trend)
+                    words(it.trend) + if it.decides() { " (decides)" } else { "" }
                 ]
             },
         ),
@@ -148,6 +151,13 @@ pub fn sections(study: &Study, is_grouped: bool) -> Vec<Section> {
             |it| cells![it.group, it.category, share(it.precision), share(it.recall), share(it.false_alarms)],
         ),
     ];
+    let conclusions = study.decay.chunk_by(|a, b| a.group == b.group).filter_map(|rows| {
+        let group = if is_grouped { format!(" for {}", code_span(&rows[0].group, 100)) } else { String::new() };
+        Some(format!("\n\nConclusion{group}: {}.", decay::conclusion(rows)?.1))
+    });
+    if let Some(section) = sections.iter_mut().find(|it| it.name == "decay") {
+        section.note.extend(conclusions);
+    }
     // Each row starts with its group.
     for section in &mut sections {
         match is_grouped {

@@ -1,6 +1,8 @@
 //! Makes untrusted text harmless in a terminal, a Markdown page and a spreadsheet.
 
-/// Spells out control and direction characters, which could move a cursor or reorder a line.
+use failstream_ratchet::is_invisible;
+
+/// Spells out control, direction and invisible characters, which could move a cursor, reorder a line or hide in it.
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {
@@ -17,7 +19,9 @@ pub fn printable(text: &str) -> String {
             | '\u{2066}'..='\u{2069}' => {
                 shown.extend(character.escape_unicode());
             }
-            _ if character.is_control() => shown.extend(character.escape_unicode()),
+            // Joiners and the selector of an emoji's form are part of ordinary writing.
+            '\u{200c}' | '\u{200d}' | '\u{fe0f}' => shown.push(character),
+            _ if character.is_control() || is_invisible(character) => shown.extend(character.escape_unicode()),
             _ => shown.push(character),
         }
     }
@@ -133,6 +137,11 @@ mod tests {
     #[test]
     fn terminal_controls_are_spelled_out() {
         assert_eq!(printable("a\u{1b}[2Jb\u{9b}\u{202e}\r\n"), "a\\u{1b}[2Jb\\u{9b}\\u{202e}\n");
+    }
+
+    #[test]
+    fn invisible_characters_are_spelled_out() {
+        assert_eq!(printable("a\u{3164}\u{200b}é✔\u{fe0f}"), "a\\u{3164}\\u{200b}é✔\u{fe0f}");
     }
 
     #[test]

@@ -83,6 +83,25 @@ pub fn of(group: &Group, real: &[Trials], shuffled: &[Vec<Trials>]) -> Vec<Decay
     all
 }
 
+impl Decay {
+    /// The other rows can rise with no decay: with the mix of tools or sessions, or by how they define a failure.
+    pub fn decides(&self) -> bool {
+        (self.definition, self.within) == ("errors", "session_and_tool")
+    }
+}
+
+/// Whether one group's rows show decay, and why.
+pub fn conclusion<'a>(rows: impl IntoIterator<Item = &'a Decay>) -> Option<(bool, String)> {
+    let deciding = rows.into_iter().filter(|it| it.decides() && it.trend != Trend::NotEnoughData);
+    let row = deciding.min_by_key(|it| it.trend != Trend::Rises)?;
+    let calls = if row.axis == "context" { "calls in a deep context" } else { "late calls" };
+    let compared = format!("within a session and tool, {calls} fail {:.2} times as often", row.ratio.estimate?);
+    Some(match row.trend {
+        Trend::Rises => (true, format!("decay is shown: {compared}")),
+        _ => (false, format!("no decay is shown on average: {compared}")),
+    })
+}
+
 fn contrast(
     group: &Group,
     (definition, counts): Definition,

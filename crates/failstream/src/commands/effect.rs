@@ -31,6 +31,6 @@ pub fn run(app: &App, id: Option<&str>, filters: &Filters) -> Result<()> {
         return terminal::print(&effects.iter().map(ratchet::effect).collect::<Vec<_>>().join("\n"));
     }
     let columns = "id kind project title accepted_at verdict before.failures before.opportunities after.failures \
-                   after.opportunities difference.estimate difference.low difference.high notes";
+                   after.opportunities difference.estimate difference.low difference.high notes is_estimate";
     app.print_list_or(&Listing::of(columns, &effects)?, "No change is accepted.")
 }

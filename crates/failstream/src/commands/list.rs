@@ -11,7 +11,8 @@ use crate::app::App;
 use crate::cli::Filters;
 
 pub const PROPOSAL_COLUMNS: &str = "id kind agent project title rules rule_action instruction files force loosens layer \
-                                    evidence.sessions evidence.calls saves.prompts saves.steps saves.seconds saves.tokens";
+                                    evidence.sessions evidence.calls saves.prompts saves.steps saves.seconds saves.tokens \
+                                    is_estimate";
 
 pub fn sql(app: &App, query: &str, filters: &Filters) -> Result<()> {
     let table = Analysis::open(app, filters)?.engine.table(query, &[])?;

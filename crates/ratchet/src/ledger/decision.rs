@@ -139,8 +139,7 @@ impl Standing {
         let decided = &self.proposal;
         let is_regrouped = self.project == proposal.project
             && (&decided.agent, decided.kind) == (&proposal.agent, proposal.kind)
-            && (&decided.origin.template, &decided.origin.subject)
-                == (&proposal.origin.template, &proposal.origin.subject);
+            && (decided.origin.name(), &decided.origin.subject) == (proposal.origin.name(), &proposal.origin.subject);
         let sessions = decided.evidence.sessions;
         let has_grown = proposal.evidence.sessions >= sessions.saturating_add(sessions.max(MIN_NEW_SESSIONS));
         (decided.id == proposal.id || is_regrouped) && (self.edits.is_some() || !has_grown)

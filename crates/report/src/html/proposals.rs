@@ -35,6 +35,7 @@ pub fn proposals(report: &Report, narrowing: &Narrowing) -> Markup {
         }
     };
     html! {
+        @if let Some(source) = phrases::largest_source_of_prompts(report) { p { (prose(&source)) } }
         @if all == 0 { p { (phrases::nothing_to_propose(report)) } } @else {
             p.muted { "The most valuable come first. Nothing changes until you accept it." }
             (list(cards, "proposal", [AT_FIRST, all.min(IN_PAGE), all], "failstream proposals"))
@@ -48,7 +49,7 @@ fn headline(proposal: &Proposal, narrowing: &Narrowing) -> String {
         (Force::Binds, _) => "binds",
         (Force::Advises, _) => "advises",
     };
-    let savings = Some(phrases::savings(&proposal.saves)).filter(|it| !it.is_empty());
+    let savings = Some(phrases::savings(proposal)).filter(|it| !it.is_empty());
     let savings =
         savings.map(|it| format!(" · would have saved {it} in {}", counted(proposal.evidence.sessions, "session")));
     format!("{} · {force}{}", narrowing.name(Some(&proposal.project)), savings.unwrap_or_default())

@@ -1,0 +1,258 @@
+//! The kinds of pattern that a proposal can answer, and all that depends on the kind.
+//!
+//! A query in `queries/` names a variant in its `template` column. To add one, add the variant and its arm in
+//! [`Template::traits`]; the compiler asks for nothing else.
+
+use std::fmt;
+
+use failstream_policy::claude_code::Boundary;
+use serde::de::IntoDeserializer;
+use serde::{Deserialize, Serialize};
+
+use crate::measure::{self, Measure};
+use crate::wording::{self, Advice, Facts};
+
+/// The ledger stores these names, so none may change or go.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Template {
+    Flag,
+    Subcommand,
+    Script,
+    Program,
+    Module,
+    Command,
+    ZshGlob,
+    ZshEquals,
+    MissingPath,
+    Skill,
+    Delegate,
+    Habit,
+    DefaultTimeout,
+    SlowCommand,
+    LargeFile,
+    LargeOutput,
+    LongCommand,
+    Sequence,
+    Unchecked,
+    DelegateTools,
+    CloseCommand,
+    CloseRead,
+    CloseEdit,
+    CloseHost,
+    CloseSkill,
+    CloseDelegate,
+    CloseTool,
+    GuardSleep,
+    GuardIsolation,
+    RouteWrapper,
+    RouteScript,
+    RouteRead,
+    RouteWrite,
+    RouteHost,
+    Open,
+    Tighten,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    Open,
+    Close,
+    Teach,
+    Tune,
+    Promote,
+    Tighten,
+    Verify,
+}
+
+/// Where a proposal stands in the report.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Class {
+    pub kind: Kind,
+    /// The category of failure that it answers.
+    pub category: Option<&'static str>,
+    /// The part of the harness that it mends.
+    pub layer: &'static str,
+}
+
+const LESSON: Class = Class { kind: Kind::Teach, category: Some("recurring"), layer: "guides" };
+const HABIT: Class = Class { kind: Kind::Teach, category: Some("slip"), layer: "guides" };
+const TIMEOUT: Class = Class { kind: Kind::Tune, category: Some("timeout"), layer: "guides" };
+const CONTEXT: Class = Class { kind: Kind::Tune, category: Some("context"), layer: "context" };
+const SCRIPT: Class = Class { kind: Kind::Promote, category: None, layer: "guides" };
+const CHECK: Class = Class { kind: Kind::Verify, category: Some("audit"), layer: "sensors" };
+const DELEGATE: Class = Class { kind: Kind::Tighten, category: Some("audit"), layer: "permissions" };
+const CLOSE: Class = Class { kind: Kind::Close, category: Some("denial"), layer: "permissions" };
+const ROUTE: Class = Class { kind: Kind::Close, category: Some("audit"), layer: "permissions" };
+const OPEN: Class = Class { kind: Kind::Open, category: Some("denial"), layer: "permissions" };
+const TIGHTEN: Class = Class { kind: Kind::Tighten, category: None, layer: "permissions" };
+
+/// How a pattern becomes a change.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Remedy {
+    /// One line of instruction, in these words.
+    Line(fn(&Facts) -> Option<Advice>),
+    /// A line, and a deny rule where one fits.
+    CloseBoundary,
+    /// Deny rules for the route by which a boundary was passed.
+    CloseRoute(Route),
+    LongerTimeout,
+    Script,
+    StopHook,
+    ReadOnlyDelegate,
+    /// No query proposes it: it comes from the rules themselves, or only an old ledger holds it.
+    None,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Route {
+    Command,
+    Script,
+    Read,
+    Write,
+}
+
+pub(crate) struct Traits {
+    pub class: Class,
+    pub remedy: Remedy,
+    /// How `effect` tells, from a subject and a fix, whether the change helped.
+    pub measure: fn(&str, Option<&str>) -> Measure,
+    /// What a deny rule for the subject would be about.
+    pub boundary: Option<fn(String) -> Boundary>,
+}
+
+impl Template {
+    pub(crate) fn traits(self) -> Traits {
+        use Remedy::{CloseBoundary, CloseRoute, Line};
+        let traits = |class, remedy, measure| Traits { class, remedy, measure, boundary: None };
+        let deniable = |class, remedy, measure, boundary| Traits { class, remedy, measure, boundary: Some(boundary) };
+        match self {
+            Self::Flag => deniable(LESSON, Line(wording::flag), measure::last_word, Boundary::Command),
+            Self::Subcommand => deniable(LESSON, Line(wording::subcommand), measure::subcommand, Boundary::Command),
+            Self::Script => deniable(LESSON, Line(wording::script), measure::subcommand, Boundary::Command),
+            Self::Program | Self::Module => {
+                deniable(LESSON, Line(wording::program), measure::command, Boundary::Command)
+            }
+            Self::Command => deniable(LESSON, Line(wording::command), measure::command, Boundary::Command),
+            Self::ZshGlob => traits(LESSON, Line(wording::zsh_glob), measure::shell_shape),
+            Self::ZshEquals => traits(LESSON, Line(wording::zsh_equals), measure::shell_shape),
+            Self::MissingPath => traits(LESSON, Line(wording::missing_path), measure::missing_path),
+            Self::Skill => deniable(LESSON, Line(wording::skill), measure::skill, Boundary::Skill),
+            Self::Delegate => deniable(LESSON, Line(wording::delegate), measure::delegate, Boundary::Delegate),
+            Self::Habit => traits(HABIT, Line(wording::habit), measure::habit),
+            Self::DefaultTimeout => traits(TIMEOUT, Remedy::LongerTimeout, measure::timeout),
+            Self::SlowCommand => traits(TIMEOUT, Line(wording::slow_command), measure::timeout),
+            Self::LargeFile => traits(CONTEXT, Line(wording::large_file), measure::large),
+            Self::LargeOutput => traits(CONTEXT, Line(wording::large_output), measure::large),
+            Self::LongCommand => traits(SCRIPT, Remedy::None, measure::typed_out),
+            Self::Sequence => traits(SCRIPT, Remedy::Script, measure::typed_out),
+            Self::Unchecked => traits(CHECK, Remedy::StopHook, measure::unchecked),
+            Self::DelegateTools => traits(DELEGATE, Remedy::ReadOnlyDelegate, measure::delegate_wrote),
+            Self::CloseCommand => deniable(CLOSE, CloseBoundary, measure::refused_command, Boundary::Command),
+            Self::CloseRead => deniable(CLOSE, CloseBoundary, measure::refusal, Boundary::Read),
+            Self::CloseEdit => deniable(CLOSE, CloseBoundary, measure::refusal, Boundary::Write),
+            Self::CloseHost => deniable(CLOSE, CloseBoundary, measure::refusal, Boundary::Host),
+            Self::CloseSkill => deniable(CLOSE, CloseBoundary, measure::refusal, Boundary::Skill),
+            Self::CloseDelegate => deniable(CLOSE, CloseBoundary, measure::refusal, Boundary::Delegate),
+            Self::CloseTool => deniable(CLOSE, CloseBoundary, measure::refusal, Boundary::Tool),
+            Self::GuardSleep => traits(CLOSE, Line(wording::guard_sleep), measure::refused_sleep),
+            Self::GuardIsolation => traits(CLOSE, Line(wording::guard_isolation), measure::refusal),
+            Self::RouteWrapper | Self::RouteHost => traits(ROUTE, CloseRoute(Route::Command), measure::route),
+            Self::RouteScript => traits(ROUTE, CloseRoute(Route::Script), measure::route),
+            Self::RouteRead => traits(ROUTE, CloseRoute(Route::Read), measure::route),
+            Self::RouteWrite => traits(ROUTE, CloseRoute(Route::Write), measure::route),
+            Self::Open => traits(OPEN, Remedy::None, |_, _| Measure::Prompts),
+            Self::Tighten => traits(TIGHTEN, Remedy::None, |_, _| Measure::Prompts),
+        }
+    }
+}
+
+/// The pattern that a proposal answers. The ledger stores it, to look for the pattern afterwards.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "StoredOrigin", into = "StoredOrigin")]
+pub struct Origin {
+    pub template: Template,
+    /// A deny rule that takes the place of an ignored instruction for this pattern.
+    pub is_binding: bool,
+    pub subject: String,
+    pub fix: Option<String>,
+}
+
+impl Origin {
+    pub(crate) fn new(template: Template, subject: String, fix: Option<String>) -> Self {
+        Self { template, is_binding: false, subject, fix }
+    }
+
+    pub(crate) fn class(&self) -> Class {
+        if self.is_binding { CLOSE } else { self.template.traits().class }
+    }
+
+    pub(crate) fn boundary(&self) -> Option<Boundary> {
+        self.template.traits().boundary.map(|boundary| boundary(self.subject.clone()))
+    }
+
+    /// As the ledger and a proposal's id spell it.
+    pub(crate) fn name(&self) -> String {
+        format!("{}{}", if self.is_binding { BINDING } else { "" }, self.template)
+    }
+}
+
+const BINDING: &str = "bind_";
+
+#[derive(Serialize, Deserialize)]
+struct StoredOrigin {
+    template: String,
+    subject: String,
+    fix: Option<String>,
+}
+
+impl From<Origin> for StoredOrigin {
+    fn from(origin: Origin) -> Self {
+        Self { template: origin.name(), subject: origin.subject, fix: origin.fix }
+    }
+}
+
+impl TryFrom<StoredOrigin> for Origin {
+    type Error = serde::de::value::Error;
+
+    fn try_from(StoredOrigin { template, subject, fix }: StoredOrigin) -> Result<Self, Self::Error> {
+        let bound = template.strip_prefix(BINDING);
+        let name = bound.unwrap_or(&template).into_deserializer();
+        Template::deserialize(name).map(|template| Self { template, is_binding: bound.is_some(), subject, fix })
+    }
+}
+
+impl fmt::Display for Template {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(formatter)
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(formatter)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn the_ledger_keeps_its_spellings() {
+        for (name, template, is_binding) in [
+            ("zsh_glob", Template::ZshGlob, false),
+            ("long_command", Template::LongCommand, false),
+            ("bind_close_command", Template::CloseCommand, true),
+        ] {
+            let stored = json!({ "template": name, "subject": "a", "fix": null });
+            let origin: Origin = serde_json::from_value(stored.clone()).unwrap();
+            assert_eq!((origin.template, origin.is_binding), (template, is_binding));
+            assert_eq!(json!(origin), stored);
+        }
+        assert!(serde_json::from_value::<Origin>(json!({ "template": "novel", "subject": "a" })).is_err());
+    }
+}
