@@ -4,7 +4,8 @@
 use std::path::Path;
 
 use failstream_policy::claude_code::{Call, Policy, SettingsFile};
-use failstream_policy::{Decision, Scope, codex, shell};
+use failstream_policy::{Decision, Scope, codex};
+use failstream_shell as shell;
 use serde_json::{Value, json};
 
 fn policy(permissions: Value) -> Policy {

@@ -2,26 +2,25 @@
 //!
 //! Internal to failstream: the public interface is the command line and its SQL views.
 
+mod layer;
 mod query;
 mod test_paths;
 mod union;
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::{fs, io};
 
-pub use query::{LAYERS, Query, Role, Threshold};
+pub use layer::Layer;
+pub use query::{HARNESS_LAYERS, Query, Role, Threshold};
 pub use test_paths::DEFAULT_TEST_PATHS;
-pub use union::{Column, UNIONS, Union};
+pub use union::{Column, ColumnKind, HEADER_COLUMNS, UNIONS, Union};
 
 #[derive(rust_embed::Embed)]
 #[folder = "."]
-#[include = "agents/*.sql"]
-#[include = "classifiers/*.sql"]
-#[include = "conduct/*.sql"]
-#[include = "proposals/*.sql"]
-#[include = "study/*.sql"]
-#[include = "views/*.sql"]
+#[include = "[1-9]_*/**/*.sql"]
 struct BuiltIn;
 
 #[derive(Debug, thiserror::Error)]
@@ -41,20 +40,25 @@ pub enum Error {
 /// Every query, by id.
 #[derive(Debug, Clone)]
 pub struct Catalog {
-    queries: BTreeMap<String, Query>,
+    queries: BTreeMap<String, Arc<Query>>,
+    has_own_classifiers: bool,
 }
 
 impl Catalog {
     pub fn built_in() -> Result<Self, Error> {
-        let mut catalog = Self { queries: BTreeMap::new() };
+        let mut catalog = Self { queries: BTreeMap::new(), has_own_classifiers: false };
         for (file, content) in BuiltIn::iter().filter_map(|file| Some((file.clone(), BuiltIn::get(&file)?))) {
-            let role = match file.split('/').next() {
+            let mut folders = file.split('/');
+            let layer = folders.next().and_then(Layer::of_folder);
+            let layer = layer
+                .ok_or_else(|| Error::Invalid { file: file.to_string(), problem: "its folder is no layer".into() })?;
+            let role = match folders.next() {
                 Some("agents") => Role::Agent,
                 Some("classifiers") => Role::Classifier,
-                Some("proposals") => Role::Proposal,
+                Some("patterns") => Role::Proposal,
                 _ => Role::View,
             };
-            catalog.add(Query::parse(&file, role, &String::from_utf8_lossy(&content.data))?)?;
+            catalog.add(Query::parse(&file, role, layer, &String::from_utf8_lossy(&content.data))?)?;
         }
         catalog.set_test_paths(&DEFAULT_TEST_PATHS)?;
         Ok(catalog)
@@ -62,7 +66,7 @@ impl Catalog {
 
     pub fn set_test_paths(&mut self, patterns: &[impl AsRef<str>]) -> Result<(), Error> {
         let expression = test_paths::expression(patterns)?;
-        self.queries.values_mut().for_each(|query| query.test_paths.clone_from(&expression));
+        self.queries.values_mut().for_each(|query| Arc::make_mut(query).test_paths.clone_from(&expression));
         Ok(())
     }
 
@@ -76,7 +80,8 @@ impl Catalog {
             let path = entry.map_err(unreadable(folder))?.path();
             if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("sql")) {
                 let text = fs::read_to_string(&path).map_err(unreadable(&path))?;
-                self.add(Query::parse(&path.to_string_lossy(), Role::Classifier, &text)?)?;
+                self.add(Query::parse(&path.to_string_lossy(), Role::Classifier, Layer::Projects, &text)?)?;
+                self.has_own_classifiers = true;
             }
         }
         Ok(())
@@ -90,7 +95,7 @@ impl Catalog {
             return Ok(());
         }
         let threshold = name.rsplit_once('.').and_then(|(id, name)| {
-            self.queries.get_mut(id)?.thresholds.iter_mut().find(|threshold| threshold.name == name)
+            Arc::make_mut(self.queries.get_mut(id)?).thresholds.iter_mut().find(|threshold| threshold.name == name)
         });
         let Some(threshold) = threshold else {
             let known: Vec<_> = self.thresholds().map(|(name, _)| name).collect();
@@ -113,12 +118,33 @@ impl Catalog {
         })
     }
 
-    pub fn view(&self, name: &str) -> Option<&Query> {
+    pub fn view(&self, name: &str) -> Option<&Arc<Query>> {
         self.queries.get(name).filter(|query| query.role == Role::View)
     }
 
     pub fn with_role(&self, role: Role) -> impl Iterator<Item = &Query> {
-        self.queries.values().filter(move |query| query.role == role)
+        self.all().filter(move |query| query.role == role)
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Query> {
+        self.queries.values().map(Arc::as_ref)
+    }
+
+    pub fn members(&self, union: &Union) -> impl Iterator<Item = &Arc<Query>> {
+        self.queries.values().filter(|query| (query.role, query.layer) == (union.role, union.layer))
+    }
+
+    pub fn kept(&self, layers: RangeInclusive<Layer>) -> impl Iterator<Item = &Query> {
+        self.all().filter(move |query| query.is_kept && layers.contains(&query.layer))
+    }
+
+    /// All that decides the rows of a layer, thresholds included.
+    pub fn texts(&self, up_to: Layer) -> Vec<(&str, String)> {
+        self.all().filter(|query| query.layer <= up_to).map(|query| (query.id.as_str(), query.sql())).collect()
+    }
+
+    pub fn has_own_classifiers(&self) -> bool {
+        self.has_own_classifiers
     }
 
     fn add(&mut self, query: Query) -> Result<(), Error> {
@@ -126,7 +152,7 @@ impl Catalog {
             let problem = format!("the id `{}` is taken by {}", query.id, other.file);
             return Err(Error::Invalid { file: query.file, problem });
         }
-        self.queries.insert(query.id.clone(), query);
+        self.queries.insert(query.id.clone(), Arc::new(query));
         Ok(())
     }
 }

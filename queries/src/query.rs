@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use crate::Error;
+use crate::{Error, Layer};
 
-pub const LAYERS: [&str; 5] = ["guides", "sensors", "context", "permissions", "observability"];
+pub const HARNESS_LAYERS: [&str; 5] = ["guides", "sensors", "context", "permissions", "observability"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Role {
@@ -19,6 +19,7 @@ pub enum Role {
 pub struct Query {
     pub file: String,
     pub role: Role,
+    pub layer: Layer,
     /// A classifier's is `category.name`, from its header. Any other's is its file's name.
     pub id: String,
     pub version: u32,
@@ -29,14 +30,16 @@ pub struct Query {
     pub(crate) retired: Vec<String>,
     /// A view that users may rely on.
     pub is_public: bool,
-    /// A view that is expanded where it is used, and not computed once and kept in memory.
+    /// A view that is expanded where it is used, and not computed once and held in memory.
     pub is_inline: bool,
+    /// A view whose rows are kept between commands. It has a column `session_id`.
+    pub is_kept: bool,
     /// Each join holds its left side in memory, whatever the optimizer guesses of their sizes.
     pub has_fixed_joins: bool,
     /// A classifier whose findings rest on the order of the calls, so that shuffling them tests it.
     pub needs_order: bool,
-    /// The part of the harness that failed: one of [`LAYERS`].
-    pub layer: Option<String>,
+    /// The part of the harness that failed: one of [`HARNESS_LAYERS`].
+    pub harness_layer: Option<String>,
     /// A classifier whose findings are too often false to count in reports and gates.
     pub is_experimental: bool,
     pub(crate) test_paths: String,
@@ -91,7 +94,7 @@ impl Threshold {
 }
 
 impl Query {
-    pub(crate) fn parse(file: &str, role: Role, text: &str) -> Result<Self, Error> {
+    pub(crate) fn parse(file: &str, role: Role, layer: Layer, text: &str) -> Result<Self, Error> {
         let invalid = |problem: String| Error::Invalid { file: file.to_owned(), problem };
         let text = text.trim_start_matches('\u{feff}');
         let header = header(text);
@@ -115,13 +118,14 @@ impl Query {
         }
         let threshold =
             |line| Threshold::parse(line).ok_or_else(|| invalid(format!("`{line}` is not `name = number, meaning`")));
-        let layer = all("layer").next().map(str::to_lowercase);
-        if layer.as_ref().is_some_and(|layer| !LAYERS.contains(&layer.as_str())) {
-            return Err(invalid(format!("the layer must be one of {}", LAYERS.join(", "))));
+        let harness_layer = all("layer").next().map(str::to_lowercase);
+        if harness_layer.as_ref().is_some_and(|layer| !HARNESS_LAYERS.contains(&layer.as_str())) {
+            return Err(invalid(format!("the layer must be one of {}", HARNESS_LAYERS.join(", "))));
         }
         let query = Self {
             file: file.to_owned(),
             role,
+            layer,
             id,
             version,
             purpose: required("purpose")?.to_owned(),
@@ -130,9 +134,10 @@ impl Query {
             retired: all("retired").flat_map(|names| names.split(',')).map(|name| name.trim().to_owned()).collect(),
             is_public: all("view").any(|traits| traits.contains("public")),
             is_inline: all("view").any(|traits| traits.contains("inline")),
+            is_kept: all("view").any(|traits| traits.contains("kept")),
             has_fixed_joins: all("view").any(|traits| traits.contains("fixed joins")),
             needs_order: all("order").any(|value| value.eq_ignore_ascii_case("matters")),
-            layer,
+            harness_layer,
             is_experimental: all("status").any(|value| value.to_lowercase().starts_with("experimental")),
             test_paths: String::new(),
             text: text.to_owned(),
@@ -185,7 +190,7 @@ mod tests {
     fn a_header_saved_on_windows_gives_thresholds_to_the_sql() {
         let text =
             format!("\u{feff}\n{HEADER}-- Threshold: n = 3, calls\n-- threshold: z = 2.0\nSELECT ${{n}}, ${{z}}");
-        let query = Query::parse("a.sql", Role::Classifier, &text.replace('\n', "\r\n")).unwrap();
+        let query = Query::parse("a.sql", Role::Classifier, Layer::Projects, &text.replace('\n', "\r\n")).unwrap();
         assert_eq!((query.category(), query.version, &*query.purpose), ("mine", 2, "Slow calls."));
         assert!(query.sql().ends_with("SELECT 3, 2.0"));
     }
@@ -197,7 +202,7 @@ mod tests {
             (HEADER.replace("mine.slow", "it's.mine"), "must be `category.name`"),
             (format!("{HEADER}-- threshold: n = many"), "is not `name = number"),
         ] {
-            let error = Query::parse("a.sql", Role::Classifier, &text).unwrap_err().to_string();
+            let error = Query::parse("a.sql", Role::Classifier, Layer::Projects, &text).unwrap_err().to_string();
             assert!(error.starts_with("a.sql: ") && error.contains(problem), "{error}");
         }
     }

@@ -68,10 +68,10 @@ fn every_query_gives_the_same_rows_on_a_cluster() {
     }
     let (store, catalog) = (Store::open(&scratch.path("store")).unwrap(), Catalog::built_in().unwrap());
     let change =
-        AcceptedChange { id: "p".into(), agent: "claude-code".into(), project: "/work/shop".into(), accepted_at: 0 };
+        || AcceptedChange { id: "p".into(), agent: "claude-code".into(), project: "/work/shop".into(), accepted_at: 0 };
     let [local, remote] = [None, Some(ClusterSettings { url: cluster.url.clone(), partitions: 3 })].map(|cluster| {
-        let (resources, changes) = (Resources { memory_bytes: 4 << 30, cluster }, std::slice::from_ref(&change));
-        Engine::open(&store.snapshot().unwrap(), catalog.clone(), &Scope::default(), changes, &resources).unwrap()
+        let resources = Resources { memory_bytes: 4 << 30, cluster, cache: None };
+        Engine::open(store.snapshot().unwrap(), catalog.clone(), &Scope::default(), vec![change()], resources).unwrap()
     });
     let views = catalog.with_role(Role::View);
     // The unions hold the rows of each agent's query, classifier and proposal.
@@ -94,7 +94,7 @@ fn every_query_gives_the_same_rows_on_a_cluster() {
     assert!(different.is_empty(), "{}", different.join("\n"));
     for union in UNIONS {
         let sql = format!("SELECT 1 FROM {} WHERE query_id = $1 LIMIT 1", union.name);
-        let members = catalog.with_role(union.role).map(|query| query.id.as_str());
+        let members = catalog.members(union).map(|query| query.id.as_str());
         empty.extend(members.filter(|id| rows(&local, &sql, &[id]).is_empty()));
     }
     assert!(empty.is_empty(), "equal only for being empty; add a log to `rare_logs`: {empty:?}");

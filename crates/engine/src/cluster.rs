@@ -81,7 +81,7 @@ impl Cluster {
     /// Refuses a cluster that would give wrong rows. Without the store, every view would look empty.
     async fn probe(&self, context: &SessionContext) -> Result<(), String> {
         let table =
-            async { context.read_table(self.keep(context.sql("SELECT 1 AS one").await?).await?).map_err(Error::from) };
+            async { context.read_table(self.hold(context.sql("SELECT 1 AS one").await?).await?).map_err(Error::from) };
         let table = table.await.map_err(|error| error.to_string())?;
         if table.clone().count().await.map_err(|error| error.to_string())? != 1 {
             return Err("its executors do not see the store; keep it in a bucket".into());
@@ -94,7 +94,7 @@ impl Cluster {
         listed.await.map(drop).map_err(|_| "its executors lack the array functions; run failstream-executor".into())
     }
 
-    pub async fn keep(&self, frame: DataFrame) -> Result<Arc<dyn TableProvider>, Error> {
+    pub async fn hold(&self, frame: DataFrame) -> Result<Arc<dyn TableProvider>, Error> {
         let (folder, schema) = (self.next_folder(), stored::nullable(frame.schema().inner()));
         let url = stored::url(&folder)?;
         frame.write_parquet(url.as_str(), DataFrameWriteOptions::new(), None).await?;
@@ -104,7 +104,7 @@ impl Cluster {
         stored::parquet_table(&[folder], schema)
     }
 
-    pub async fn keep_rows(&self, rows: RecordBatch) -> Result<Arc<dyn TableProvider>, Error> {
+    pub async fn hold_rows(&self, rows: RecordBatch) -> Result<Arc<dyn TableProvider>, Error> {
         self.put(&self.next_folder(), rows).await
     }
 

@@ -1,20 +1,26 @@
 //! Runs the queries over a store, on DataFusion.
 //!
-//! A view is computed when a query first names it, and at most once per run.
+//! A view is computed when a query first names it, and at most once per command. The views that findings and proposals
+//! rest on are also [kept](kept) for later commands.
 //!
 //! Internal to failstream: the public interface is the command line and its SQL views.
 
 #[cfg(feature = "cluster")]
 mod cluster;
-mod keep;
+mod files;
+mod holder;
+mod kept;
 mod local;
 mod make;
 mod needs;
+mod planner;
+#[cfg(test)]
+mod sql_tests;
 mod stored;
 mod table;
 mod views;
 
-use std::cell::RefCell;
+use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::num::NonZero;
 use std::rc::Rc;
@@ -29,11 +35,14 @@ use datafusion::prelude::{DataFrame, SessionConfig, SessionContext};
 use datafusion::scalar::ScalarValue;
 use failstream_model::Micros;
 use failstream_queries::{Catalog, Query};
-use failstream_store::Snapshot;
+use failstream_store::{Cache, Snapshot};
+use futures::TryStreamExt;
 use serde::de::DeserializeOwned;
 use tokio::runtime::Runtime;
 
-use keep::Keeper;
+use holder::Holder;
+pub use kept::{Fingerprint, ProjectState, Projects, fingerprint};
+use kept::{Kept, Stage};
 use local::Local;
 pub use table::Table;
 use views::Views;
@@ -43,6 +52,8 @@ const MAX_THREADS: usize = 4;
 const BATCH_ROWS: usize = 4096;
 /// Of spilled files. Without a limit, one sort takes all the memory, and starves the next.
 const MERGED_AT_ONCE: usize = 4;
+/// What one stored row takes at the peak of its analysis, with room to spare.
+const BYTES_PER_ROW: usize = 5000;
 /// Planning recurses deeply.
 const STACK_BYTES: usize = 16 << 20;
 
@@ -58,6 +69,8 @@ pub enum Error {
     Memory(#[source] DataFusionError),
     #[error("cannot write a temporary file for a large query; set TMPDIR to a folder with room")]
     Spill(#[source] std::io::Error),
+    #[error("cannot keep results for the next command: {0}")]
+    Cache(String),
     #[error("cannot use the cluster at {url}: {reason}")]
     Cluster { url: String, reason: String },
     #[error(transparent)]
@@ -80,6 +93,10 @@ impl From<DataFusionError> for Error {
 }
 
 impl Error {
+    fn in_cache(error: impl std::error::Error) -> Self {
+        Self::Cache(error.source().map_or_else(|| error.to_string(), |source| format!("{error}: {source}")))
+    }
+
     /// Names the file of the innermost query that failed.
     fn in_file(query: &Query) -> impl Fn(Self) -> Self {
         |error| match error {
@@ -90,7 +107,7 @@ impl Error {
 }
 
 /// The part of the store that the views show.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Scope {
     pub since: Option<Micros>,
     pub until: Option<Micros>,
@@ -99,8 +116,14 @@ pub struct Scope {
     pub agent: Option<String>,
 }
 
+impl Scope {
+    pub fn is_filter(&self) -> bool {
+        *self != Self::default()
+    }
+}
+
 /// An accepted proposal that has not been undone.
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 pub struct AcceptedChange {
     pub id: String,
     pub agent: String,
@@ -113,6 +136,8 @@ pub struct AcceptedChange {
 pub struct Resources {
     pub memory_bytes: usize,
     pub cluster: Option<ClusterSettings>,
+    /// Without one, or on a cluster, nothing is kept between commands.
+    pub cache: Option<Cache>,
 }
 
 #[derive(Debug)]
@@ -123,30 +148,32 @@ pub struct ClusterSettings {
 }
 
 pub struct Engine {
-    views: Views,
+    views: Rc<Views>,
     run: Rc<Run>,
 }
 
 /// What an engine shares with its variants.
 struct Run {
     runtime: Runtime,
-    keeper: Arc<Keeper>,
-    warnings: RefCell<BTreeSet<String>>,
+    holder: Arc<Holder>,
+    kept: Kept,
+    /// The cache could not be written, and is not tried again.
+    has_given_up: Cell<bool>,
 }
 
 impl Drop for Run {
     fn drop(&mut self) {
-        self.runtime.block_on(self.keeper.clear());
+        self.runtime.block_on(self.holder.clear());
     }
 }
 
 impl Engine {
     pub fn open(
-        snapshot: &Snapshot,
+        snapshot: Snapshot,
         catalog: Catalog,
         scope: &Scope,
-        changes: &[AcceptedChange],
-        resources: &Resources,
+        changes: Vec<AcceptedChange>,
+        resources: Resources,
     ) -> Result<Self, Error> {
         let threads = thread::available_parallelism().map_or(1, NonZero::get).min(MAX_THREADS);
         // Views are made side by side, which costs less than splitting each.
@@ -154,13 +181,14 @@ impl Engine {
         // Joins and sorts multiply a string view's list of buffers, until it outgrows the text itself.
         config.options_mut().sql_parser.map_string_types_to_utf8view = false;
         config.options_mut().execution.parquet.schema_force_view_types = false;
-        let context = SessionContext::new_with_config_rt(
-            config,
-            RuntimeEnvBuilder::new()
-                .with_memory_pool(Arc::new(FairSpillPool::new(resources.memory_bytes / 3 * 2)))
-                .with_disk_manager_builder(DiskManagerBuilder::default().with_max_spill_merge_fan_in(MERGED_AT_ONCE))
-                .build_arc()?,
-        );
+        let environment = RuntimeEnvBuilder::new()
+            .with_memory_pool(Arc::new(FairSpillPool::new(resources.memory_bytes / 3 * 2)))
+            .with_disk_manager_builder(DiskManagerBuilder::default().with_max_spill_merge_fan_in(MERGED_AT_ONCE))
+            .build_arc()?;
+        let context = match resources.cluster {
+            None => planner::local(config, environment),
+            Some(_) => SessionContext::new_with_config_rt(config, environment),
+        };
         if let Some(client) = snapshot.client()? {
             context.register_object_store(stored::url(&snapshot.scratch())?.object_store().as_ref(), client);
         }
@@ -169,21 +197,73 @@ impl Engine {
             .thread_stack_size(STACK_BYTES)
             .enable_all()
             .build()?;
-        let (context, keeper) = match &resources.cluster {
-            None => (context, Keeper::Local(Local::new(resources.memory_bytes / 3))),
+        let (context, holder) = match &resources.cluster {
+            None => (context, Holder::Local(Local::new(resources.memory_bytes / 3))),
             #[cfg(feature = "cluster")]
             Some(settings) => runtime
                 .block_on(cluster::Cluster::connect(settings, &context, snapshot.scratch()))
-                .map(|(context, cluster)| (context, Keeper::Cluster(cluster)))?,
+                .map(|(context, cluster)| (context, Holder::Cluster(cluster)))?,
             #[cfg(not(feature = "cluster"))]
             Some(settings) => {
                 let reason = "this failstream was built without `--features cluster`".to_owned();
                 return Err(Error::Cluster { url: settings.url.clone(), reason });
             }
         };
-        let run = Rc::new(Run { runtime, keeper: Arc::new(keeper), warnings: RefCell::default() });
-        run.runtime.block_on(stored::register(&context, &run.keeper, snapshot, scope, changes))?;
-        Ok(Self { views: Views::new(context, catalog, run.keeper.clone(), threads), run })
+        runtime.block_on(stored::register(&context, &holder, &snapshot, scope, &changes))?;
+        let (holder, batch_rows) = (Arc::new(holder), (resources.memory_bytes / BYTES_PER_ROW) as u64);
+        let cache = resources.cache.filter(|_| !holder.is_remote());
+        let kept = Kept::new(cache, snapshot, scope.clone(), changes, batch_rows)?;
+        let views = Rc::new(Views::new(context, catalog, holder.clone(), threads));
+        let run = Run { runtime, holder, kept, has_given_up: Cell::new(false) };
+        Ok(Self { views, run: Rc::new(run) })
+    }
+
+    pub fn cache(&self) -> Option<&Cache> {
+        self.run.kept.cache()
+    }
+
+    /// On an unchanged store, this runs no query.
+    pub fn projects(&self) -> Result<Projects, Error> {
+        self.run.runtime.block_on(self.run.kept.projects(&self.views))
+    }
+
+    /// An engine for queries about some sessions. It may leave out the rows of all others, and is then faster.
+    pub fn about(&self, sessions: impl IntoIterator<Item = String>) -> Result<Self, Error> {
+        self.run.runtime.block_on(async {
+            let is_kept = self.load(Stage::Projects).await?;
+            let views = match self.run.kept.tables(&Arc::new(sessions.into_iter().collect())).filter(|_| is_kept) {
+                Some(tables) => Rc::new(self.views.narrowed(tables).await?),
+                None => self.views.clone(),
+            };
+            Ok(Self { views, run: self.run.clone() })
+        })
+    }
+
+    /// Findings and proposals bring the kept tables up to date. A query below them uses those only if they are.
+    async fn load_for(&self, tables: &BTreeSet<String>) -> Result<(), Error> {
+        if self.cache().is_some()
+            && let Some(layer) = self.views.highest_kept(tables)?
+        {
+            self.load(Stage::of(layer)).await?;
+        }
+        Ok(())
+    }
+
+    async fn load(&self, stage: Stage) -> Result<bool, Error> {
+        let (Run { kept, has_given_up, .. }, may_compute) = (&*self.run, stage == Stage::Projects);
+        let load = async {
+            Ok(!has_given_up.get()
+                && kept.load(&self.views, Stage::Sessions, may_compute).await?
+                && (!may_compute || kept.load(&self.views, Stage::Projects, true).await?))
+        };
+        match load.await {
+            Err(error @ Error::Cache(_)) => {
+                has_given_up.set(true);
+                log::warn!("{error}");
+                Ok(false)
+            }
+            loaded => loaded,
+        }
     }
 
     /// Runs one read-only statement. `parameters` are the texts for `$1`, `$2` and so on.
@@ -191,7 +271,7 @@ impl Engine {
         self.run.runtime.block_on(async {
             let frame = self.frame(sql, parameters).await?;
             match Table::collect(frame.clone()).await {
-                Err(Error::Memory(_)) if !self.run.keeper.is_remote() => Table::collect(local::frugal(frame)).await,
+                Err(Error::Memory(_)) if !self.run.holder.is_remote() => Table::collect(local::frugal(frame)).await,
                 table => table,
             }
         })
@@ -199,22 +279,42 @@ impl Engine {
 
     /// Makes these views in one go, which is faster, and keeps no others.
     pub fn prepare(&self, views: &[&str]) -> Result<(), Error> {
-        self.run.runtime.block_on(self.views.provide(&views.iter().map(|&name| name.to_owned()).collect(), true))
+        let views = views.iter().map(|&name| name.to_owned()).collect();
+        self.run.runtime.block_on(async {
+            self.load_for(&views).await?;
+            self.views.provide(&views, true).await
+        })
     }
 
+    /// A row that does not fit `T` is left out with a warning, since one odd line of a log must not stop a command.
     pub fn rows<T: DeserializeOwned>(&self, sql: &str, parameters: &[&str]) -> Result<Vec<T>, Error> {
-        let (rows, misfits) = self.table(sql, parameters)?.deserialize()?;
-        if let Some(reason) = misfits.first() {
-            let table = sql.split("FROM ").nth(1).and_then(|rest| rest.split(' ').next()).unwrap_or_default();
-            let warning = format!("left out {} of the rows of `{table}`, which do not fit: {reason}", misfits.len());
-            self.run.warnings.borrow_mut().insert(warning);
-        }
-        Ok(rows)
+        self.table(sql, parameters)?.deserialize(sql)
     }
 
-    /// What went wrong since the last call, without stopping the work.
-    pub fn take_warnings(&self) -> BTreeSet<String> {
-        self.run.warnings.take()
+    /// As [`Self::rows`], a few thousand at a time, so that they need not all be in memory.
+    pub fn for_each<T: DeserializeOwned>(
+        &self,
+        sql: &str,
+        parameters: &[&str],
+        mut visit: impl FnMut(Vec<T>),
+    ) -> Result<(), Error> {
+        self.run.runtime.block_on(async {
+            let (frame, mut has_begun) = (self.frame(sql, parameters).await?, false);
+            let mut read = async |frame: DataFrame, has_begun: &mut bool| {
+                let mut batches = frame.execute_stream().await?;
+                while let Some(batch) = batches.try_next().await? {
+                    *has_begun = true;
+                    visit(table::deserialize([batch], sql)?);
+                }
+                Ok(())
+            };
+            match read(frame.clone(), &mut has_begun).await {
+                Err(Error::Memory(_)) if !has_begun && !self.run.holder.is_remote() => {
+                    read(local::frugal(frame), &mut has_begun).await
+                }
+                read => read,
+            }
+        })
     }
 
     /// The views and classifiers that have been computed from a query so far, and that query.
@@ -225,22 +325,26 @@ impl Engine {
     /// An engine for a catalog in which the query `id` has other thresholds.
     pub fn with_changed(&self, catalog: Catalog, id: &str) -> Result<Self, Error> {
         let views = self.run.runtime.block_on(self.views.vary(catalog, id, None))?;
-        Ok(Self { views, run: self.run.clone() })
+        Ok(Self { views: Rc::new(views), run: self.run.clone() })
     }
 
     /// An engine in which the view `id` holds the rows that `sql` gives here.
     pub fn with_replaced(&self, catalog: Catalog, id: &str, sql: &str, parameters: &[&str]) -> Result<Self, Error> {
         let rows = self.run.runtime.block_on(self.frame(sql, parameters))?;
         let views = self.run.runtime.block_on(self.views.vary(catalog, id, Some(rows)))?;
-        Ok(Self { views, run: self.run.clone() })
+        Ok(Self { views: Rc::new(views), run: self.run.clone() })
     }
 
     async fn frame(&self, sql: &str, parameters: &[&str]) -> Result<DataFrame, Error> {
-        let frame = self.views.plan(sql).await?;
-        if parameters.is_empty() {
-            return Ok(frame);
-        }
-        let values: Vec<ScalarValue> = parameters.iter().map(|&text| text.into()).collect();
-        Ok(frame.with_param_values(values)?)
+        self.load_for(&self.views.tables_in(sql)?).await?;
+        with_parameters(self.views.plan(sql).await?, parameters)
     }
+}
+
+fn with_parameters(frame: DataFrame, parameters: &[&str]) -> Result<DataFrame, Error> {
+    if parameters.is_empty() {
+        return Ok(frame);
+    }
+    let values: Vec<ScalarValue> = parameters.iter().map(|&text| text.into()).collect();
+    Ok(frame.with_param_values(values)?)
 }

@@ -1,4 +1,4 @@
-//! Keeps views on this machine: in memory up to a budget, and past that in a temporary file.
+//! Holds views on this machine: in memory up to a budget, and past that in a temporary file.
 
 use std::fs::File;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
@@ -11,6 +11,7 @@ use datafusion::error::DataFusionError;
 use datafusion::execution::SessionStateBuilder;
 use datafusion::parquet::arrow::ArrowWriter;
 use datafusion::parquet::basic::{Compression, ZstdLevel};
+use datafusion::parquet::errors::ParquetError;
 use datafusion::parquet::file::properties::{EnabledStatistics, WriterProperties};
 use datafusion::prelude::DataFrame;
 use futures::TryStreamExt;
@@ -36,7 +37,7 @@ impl Local {
         Self { budget, kept: Mutex::default(), folder: OnceLock::new(), turn: RwLock::default() }
     }
 
-    pub async fn keep(&self, frame: DataFrame) -> Result<Arc<dyn TableProvider>, Error> {
+    pub async fn hold(&self, frame: DataFrame) -> Result<Arc<dyn TableProvider>, Error> {
         let shared = self.turn.read().await;
         let kept = self.gather(frame.clone()).await;
         drop(shared);
@@ -67,9 +68,6 @@ impl Local {
             }
             if let Some((_, writer)) = &mut file {
                 batches.drain(..).try_for_each(|batch| writer.write(&batch)).map_err(DataFusionError::from)?;
-                if writer.in_progress_size() > ROW_GROUP_BYTES {
-                    writer.flush().map_err(DataFusionError::from)?;
-                }
             }
             if is_last {
                 break;
@@ -95,13 +93,19 @@ impl Local {
         let folder = self.folder.get_or_init(|| made);
         let file = tempfile::Builder::new().suffix(".parquet").tempfile_in(folder).map_err(Error::Spill)?;
         let (file, path) = file.keep().map_err(|error| Error::Spill(error.error))?;
-        let properties = WriterProperties::builder()
-            .set_compression(Compression::ZSTD(ZstdLevel::default()))
-            .set_statistics_enabled(EnabledStatistics::None);
-        let writer =
-            ArrowWriter::try_new(file, schema.clone(), Some(properties.build())).map_err(DataFusionError::from)?;
-        Ok((path, writer))
+        Ok((path, parquet_writer(file, schema).map_err(DataFusionError::from)?))
     }
+}
+
+/// For files that are read back on this machine, and so favour speed over size.
+pub fn parquet_writer(file: File, schema: &SchemaRef) -> Result<ArrowWriter<File>, ParquetError> {
+    let properties = WriterProperties::builder()
+        .set_compression(Compression::ZSTD(ZstdLevel::default()))
+        .set_statistics_enabled(EnabledStatistics::None)
+        .set_max_row_group_bytes(Some(ROW_GROUP_BYTES))
+        // A column with more distinct text than this is written plainly, which is faster.
+        .set_dictionary_page_size_limit(64 << 10);
+    ArrowWriter::try_new(file, schema.clone(), Some(properties.build()))
 }
 
 /// Slices of one array would each count all of it.

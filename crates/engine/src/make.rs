@@ -1,44 +1,76 @@
 //! Makes one table, once those that it reads are there.
 
+use std::fs::File;
 use std::sync::Arc;
 
+use datafusion::arrow::array::RecordBatch;
+use datafusion::arrow::datatypes::{DataType, Field, Schema, SchemaRef};
 use datafusion::common::TableReference;
 use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
 use datafusion::datasource::TableProvider;
 use datafusion::logical_expr::expr::NullTreatment;
-use datafusion::prelude::{DataFrame, Expr, SQLOptions, SessionContext, lit};
+use datafusion::physical_plan::execute_stream;
+use datafusion::prelude::{DataFrame, Expr, SQLOptions, SessionContext, cast, ident, lit};
 use datafusion::scalar::ScalarValue;
 use datafusion::sql::parser::Statement;
-use failstream_queries::{Query, Role, Union};
+use failstream_queries::{ColumnKind, HEADER_COLUMNS, Query, Role, Union};
+use futures::TryStreamExt;
 
-use crate::Error;
-use crate::keep::Keeper;
-use crate::needs::{Recipe, Step, parse};
+use crate::holder::Holder;
+use crate::local::parquet_writer;
+use crate::needs::{Recipe, Step};
+use crate::{Error, stored};
 
-pub async fn table(context: &SessionContext, keeper: &Keeper, step: &Step) -> Result<Arc<dyn TableProvider>, Error> {
-    match &step.recipe {
-        Recipe::View(query) | Recipe::Member(query, _) => {
+/// None for a step that only writes.
+pub async fn table(
+    context: &SessionContext,
+    holder: &Holder,
+    step: Step,
+) -> Result<Option<Arc<dyn TableProvider>>, Error> {
+    let read = async |name: &String| context.table(TableReference::bare(name.as_str())).await;
+    match step.recipe {
+        Recipe::Query(query, statement, union) => {
             let made = async {
-                let frame = plan(context, parse(&context.state(), &query.sql())?.0).await?;
+                let frame = plan(context, *statement).await?;
                 check_windows(&frame)?;
                 let frame = if query.has_fixed_joins { with_fixed_joins(frame) } else { frame };
-                match &step.recipe {
-                    Recipe::Member(_, union) => keeper.keep(conform(frame, query, union)?).await,
-                    _ if query.is_inline => Ok(frame.into_view()),
-                    _ => keeper.keep(frame).await,
+                match union {
+                    Some(union) => holder.hold(conform(frame, &query, union)?).await,
+                    None if query.is_inline => Ok(frame.into_view()),
+                    None => holder.hold(frame).await,
                 }
             };
-            made.await.map_err(Error::in_file(query))
+            made.await.map(Some).map_err(Error::in_file(&query))
         }
-        Recipe::Union => {
+        Recipe::Union(union) => {
             let mut all: Option<DataFrame> = None;
             for member in &step.needs {
-                let rows = context.table(TableReference::bare(member.as_str())).await?;
+                let rows = read(member).await?;
                 all = Some(if let Some(all) = all { all.union(rows)? } else { rows });
             }
-            keeper.keep(all.map_or_else(|| context.read_empty(), Ok)?).await
+            match all {
+                Some(all) => holder.hold(all).await.map(Some),
+                None => holder.hold_rows(RecordBatch::new_empty(schema(union))).await.map(Some),
+            }
+        }
+        Recipe::Save(file) => {
+            let Some(name) = step.needs.first() else { return Ok(None) };
+            save(context, context.table_provider(TableReference::bare(name.as_str())).await?, file).await.map(|()| None)
         }
     }
+}
+
+async fn save(context: &SessionContext, table: Arc<dyn TableProvider>, file: File) -> Result<(), Error> {
+    let mut batches = match table.get_logical_plan() {
+        Some(_) => context.read_table(table.clone())?.execute_stream().await?,
+        None => execute_stream(table.scan(&context.state(), None, &[], None).await?, context.task_ctx())?,
+    };
+    let schema = stored::nullable(&batches.schema());
+    let mut writer = parquet_writer(file, &schema).map_err(Error::in_cache)?;
+    while let Some(batch) = batches.try_next().await? {
+        writer.write(&batch).map_err(Error::in_cache)?;
+    }
+    writer.close().map(drop).map_err(Error::in_cache)
 }
 
 pub async fn plan(context: &SessionContext, statement: Statement) -> Result<DataFrame, Error> {
@@ -78,21 +110,36 @@ pub fn check_windows(frame: &DataFrame) -> Result<(), Error> {
     }
 }
 
+fn data_type(kind: ColumnKind) -> DataType {
+    match kind {
+        ColumnKind::Text => DataType::Utf8,
+        ColumnKind::Integer => DataType::Int64,
+        ColumnKind::Boolean => DataType::Boolean,
+    }
+}
+
+fn schema(union: &Union) -> SchemaRef {
+    let columns = HEADER_COLUMNS.iter().chain(union.columns);
+    Arc::new(Schema::new(columns.map(|it| Field::new(it.name, data_type(it.kind), true)).collect::<Vec<_>>()))
+}
+
 /// A query's rows, with exactly the union's columns.
 fn conform(frame: DataFrame, query: &Query, union: &Union) -> Result<DataFrame, Error> {
     let has = |name| frame.schema().has_column_with_unqualified_name(name);
-    let mut columns = vec![
-        lit(&query.id).alias("query_id"),
-        lit(i64::from(query.version)).alias("query_version"),
-        lit(ScalarValue::Utf8(query.layer.clone())).alias("query_layer"),
-        lit(query.is_experimental).alias("is_experimental"),
+    let header = [
+        lit(&query.id),
+        lit(i64::from(query.version)),
+        lit(ScalarValue::Utf8(query.harness_layer.clone())),
+        lit(query.is_experimental),
     ];
+    let mut columns: Vec<_> =
+        header.into_iter().zip(HEADER_COLUMNS).map(|(value, column)| value.alias(column.name)).collect();
     for column in union.columns {
         if column.is_required && !has(column.name) {
             return Err(Error::Sql(format!("it must return a column `{}`", column.name)));
         }
-        let value = if has(column.name) { column.name } else { "NULL" };
-        columns.push(frame.parse_sql_expr(&format!("CAST({value} AS {})", column.sql_type))?.alias(column.name));
+        let value = if has(column.name) { ident(column.name) } else { lit(ScalarValue::Null) };
+        columns.push(cast(value, data_type(column.kind)).alias(column.name));
     }
     if query.role == Role::Classifier && !has("call_id") && !has("event_id") {
         return Err(Error::Sql("it must return a column `call_id` or `event_id`".into()));

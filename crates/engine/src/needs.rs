@@ -1,6 +1,8 @@
 //! Which tables each query reads.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
+use std::sync::Arc;
 
 use datafusion::execution::SessionState;
 use datafusion::sql::parser::Statement;
@@ -8,16 +10,17 @@ use failstream_queries::{Catalog, Query, UNIONS, Union};
 
 use crate::Error;
 
-/// What makes a table.
-#[derive(Debug, Clone)]
+/// What a step does.
+#[derive(Debug)]
 pub enum Recipe {
-    View(Query),
-    /// A query whose rows go into a union.
-    Member(Query, &'static Union),
-    Union,
+    /// Runs a query. One with a union is made to fit its columns.
+    Query(Arc<Query>, Box<Statement>, Option<&'static Union>),
+    Union(&'static Union),
+    /// Writes the one table that the step needs.
+    Save(File),
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug)]
 pub struct Step {
     pub name: String,
     pub recipe: Recipe,
@@ -30,46 +33,58 @@ pub fn parse(state: &SessionState, sql: &str) -> Result<(Statement, BTreeSet<Str
     Ok((statement, tables))
 }
 
-/// Finds the steps that make some tables, each after those that it needs.
-pub struct Search<'a> {
-    pub state: &'a SessionState,
-    pub catalog: &'a Catalog,
-    pub exists: &'a dyn Fn(&str) -> bool,
-    pub steps: Vec<Step>,
-    pub path: Vec<String>,
+/// The steps that make some tables, each after those that it needs.
+pub fn steps<'a>(
+    state: &SessionState,
+    catalog: &Catalog,
+    wanted: impl IntoIterator<Item = &'a String>,
+    exists: &dyn Fn(&str) -> bool,
+) -> Result<Vec<Step>, Error> {
+    let mut search = Search { state, catalog, exists, steps: Vec::new(), path: Vec::new() };
+    wanted.into_iter().try_for_each(|name| search.table(name))?;
+    Ok(search.steps)
+}
+
+struct Search<'a> {
+    state: &'a SessionState,
+    catalog: &'a Catalog,
+    exists: &'a dyn Fn(&str) -> bool,
+    steps: Vec<Step>,
+    path: Vec<String>,
 }
 
 impl Search<'_> {
     /// Does nothing for an unknown name, which may be a table function's or a mistake.
-    pub fn table(&mut self, name: &str) -> Result<(), Error> {
+    fn table(&mut self, name: &str) -> Result<(), Error> {
         if self.path.iter().any(|pending| pending == name) {
             return Err(Error::Sql(format!("it cannot read `{name}`, which is made from it")));
         }
-        if (self.exists)(name) || self.steps.iter().any(|step| step.name == name) {
+        if self.steps.iter().any(|step| step.name == name) || (self.exists)(name) {
             return Ok(());
         }
         if let Some(view) = self.catalog.view(name) {
-            return self.query(view, Recipe::View(view.clone()));
+            return self.query(view, None);
         }
         let Some(union) = UNIONS.iter().find(|union| union.name == name) else { return Ok(()) };
         self.path.push(name.to_owned());
         let mut needs = BTreeSet::new();
-        for member in self.catalog.with_role(union.role) {
+        for member in self.catalog.members(union) {
             if !(self.exists)(&member.id) {
-                self.query(member, Recipe::Member(member.clone(), union))?;
+                self.query(member, Some(union))?;
             }
             needs.insert(member.id.clone());
         }
         self.path.pop();
-        self.steps.push(Step { name: name.to_owned(), recipe: Recipe::Union, needs });
+        self.steps.push(Step { name: name.to_owned(), recipe: Recipe::Union(union), needs });
         Ok(())
     }
 
-    fn query(&mut self, query: &Query, recipe: Recipe) -> Result<(), Error> {
-        let (_, needs) = parse(self.state, &query.sql()).map_err(Error::in_file(query))?;
+    fn query(&mut self, query: &Arc<Query>, union: Option<&'static Union>) -> Result<(), Error> {
+        let (statement, needs) = parse(self.state, &query.sql()).map_err(Error::in_file(query))?;
         self.path.push(query.id.clone());
         needs.iter().try_for_each(|name| self.table(name)).map_err(Error::in_file(query))?;
         self.path.pop();
+        let recipe = Recipe::Query(query.clone(), Box::new(statement), union);
         self.steps.push(Step { name: query.id.clone(), recipe, needs });
         Ok(())
     }
@@ -80,9 +95,9 @@ impl Search<'_> {
 pub struct Readers(BTreeMap<String, BTreeSet<String>>);
 
 impl Readers {
-    pub fn add(&mut self, step: &Step) {
-        for need in &step.needs {
-            self.0.entry(need.clone()).or_default().insert(step.name.clone());
+    pub fn add(&mut self, name: &str, needs: &BTreeSet<String>) {
+        for need in needs {
+            self.0.entry(need.clone()).or_default().insert(name.to_owned());
         }
     }
 

@@ -15,25 +15,25 @@ use datafusion::prelude::SessionContext;
 use failstream_store::Snapshot;
 use url::Url;
 
-use crate::keep::Keeper;
+use crate::holder::Holder;
 use crate::{AcceptedChange, Error, Scope};
 
 pub async fn register(
     context: &SessionContext,
-    keeper: &Keeper,
+    holder: &Holder,
     snapshot: &Snapshot,
     scope: &Scope,
     changes: &[AcceptedChange],
 ) -> Result<(), Error> {
     for (name, schema) in failstream_store::tables()? {
         let table = match &snapshot.paths(name)[..] {
-            [] => keeper.keep_rows(RecordBatch::new_empty(schema)).await?,
+            [] => holder.hold_rows(RecordBatch::new_empty(schema)).await?,
             paths => parquet_table(paths, schema)?,
         };
         context.register_table(format!("stored_{name}"), table)?;
     }
     for (name, rows) in [("scope", scope_row(scope)), ("accepted_changes", change_rows(changes))] {
-        context.register_table(name, keeper.keep_rows(rows.map_err(DataFusionError::from)?).await?)?;
+        context.register_table(name, holder.hold_rows(rows.map_err(DataFusionError::from)?).await?)?;
     }
     Ok(())
 }

@@ -45,22 +45,37 @@ impl Table {
         serde_json::from_slice(&writer.into_inner()).map_err(|error| Error::Sql(error.to_string()))
     }
 
-    /// The rows that fit `T`, and why each other one does not. One odd log line must not stop a command.
-    pub(crate) fn deserialize<T: DeserializeOwned>(self) -> Result<(Vec<T>, Vec<String>), Error> {
-        let (mut rows, mut misfits) = (Vec::new(), Vec::new());
-        for batch in self.batches {
-            let batch = with_times_as_text(&batch).map_err(DataFusionError::from)?;
-            let reader =
-                serde_arrow::Deserializer::from_record_batch(&batch).map_err(|error| Error::Sql(error.to_string()))?;
-            for row in &reader {
-                match T::deserialize(row) {
-                    Ok(row) => rows.push(row),
-                    Err(error) => misfits.push(error.to_string().lines().next().unwrap_or_default().to_owned()),
-                }
+    pub(crate) fn deserialize<T: DeserializeOwned>(self, sql: &str) -> Result<Vec<T>, Error> {
+        deserialize(self.batches, sql)
+    }
+}
+
+/// The rows that fit `T`. The others get a warning that names the first table of `sql`.
+pub fn deserialize<T: DeserializeOwned>(
+    batches: impl IntoIterator<Item = RecordBatch>,
+    sql: &str,
+) -> Result<Vec<T>, Error> {
+    let (mut rows, mut misfits, mut reason) = (Vec::new(), 0, None);
+    for batch in batches {
+        let batch = with_times_as_text(&batch).map_err(DataFusionError::from)?;
+        let reader =
+            serde_arrow::Deserializer::from_record_batch(&batch).map_err(|error| Error::Sql(error.to_string()))?;
+        for row in &reader {
+            match T::deserialize(row) {
+                Ok(row) => rows.push(row),
+                Err(error) => (misfits, reason) = (misfits + 1, reason.or(Some(error))),
             }
         }
-        Ok((rows, misfits))
     }
+    if let Some(reason) = reason {
+        let table = sql.split("FROM ").nth(1).and_then(|rest| rest.split(' ').next()).unwrap_or_default();
+        let reason = reason.to_string();
+        log::warn!(
+            "left out {misfits} of the rows of `{table}`, which do not fit: {}",
+            reason.lines().next().unwrap_or_default()
+        );
+    }
+    Ok(rows)
 }
 
 /// Inside a flattened struct, a time would otherwise arrive as a bare number.

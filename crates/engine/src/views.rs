@@ -1,63 +1,118 @@
 //! Makes the views that a query needs, several at once.
 
 use std::cell::RefCell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
+use std::time::Instant;
 
 use datafusion::catalog::MemoryCatalogProviderList;
 use datafusion::common::TableReference;
-use datafusion::execution::SessionStateBuilder;
+use datafusion::datasource::TableProvider;
+use datafusion::execution::{SessionState, SessionStateBuilder};
 use datafusion::prelude::{DataFrame, SessionContext};
-use failstream_queries::{Catalog, Role};
+use failstream_queries::{Catalog, Layer, Role};
+use failstream_store::{Cache, CachedFile};
 use tokio::task::JoinSet;
 
-use crate::keep::Keeper;
-use crate::needs::{Readers, Search, Step, parse};
+use crate::holder::Holder;
+use crate::needs::{self, Readers, Recipe, Step, parse};
 use crate::{Error, make};
+
+pub type Tables = BTreeMap<String, Arc<dyn TableProvider>>;
 
 pub struct Views {
     context: SessionContext,
     catalog: Catalog,
-    keeper: Arc<Keeper>,
+    holder: Arc<Holder>,
     threads: usize,
     readers: RefCell<Readers>,
 }
 
 impl Views {
-    pub fn new(context: SessionContext, catalog: Catalog, keeper: Arc<Keeper>, threads: usize) -> Self {
-        Self { context, catalog, keeper, threads, readers: RefCell::default() }
+    pub fn new(context: SessionContext, catalog: Catalog, holder: Arc<Holder>, threads: usize) -> Self {
+        Self { context, catalog, holder, threads, readers: RefCell::default() }
+    }
+
+    pub fn catalog(&self) -> &Catalog {
+        &self.catalog
+    }
+
+    pub fn state(&self) -> SessionState {
+        self.context.state()
     }
 
     pub async fn plan(&self, sql: &str) -> Result<DataFrame, Error> {
-        let (statement, tables) = parse(&self.context.state(), sql)?;
+        let (statement, tables) = parse(&self.context.state_ref().read(), sql)?;
         self.provide(&tables, false).await?;
         let frame = make::plan(&self.context, statement).await.map_err(|error| self.explain(error))?;
-        if self.keeper.is_remote() {
+        if self.holder.is_remote() {
             make::check_windows(&frame)?;
         }
         Ok(frame)
     }
 
+    pub fn tables_in(&self, sql: &str) -> Result<BTreeSet<String>, Error> {
+        Ok(parse(&self.context.state_ref().read(), sql)?.1)
+    }
+
+    /// The highest layer of a kept table that `wanted` is made from, and that is not there yet.
+    pub fn highest_kept(&self, wanted: &BTreeSet<String>) -> Result<Option<Layer>, Error> {
+        let kept = |name: &str| self.catalog.view(name).filter(|it| it.is_kept).map(|it| it.layer);
+        let steps = self.steps(wanted, &|name| kept(name).is_some() || self.exists(name))?;
+        let names = steps.iter().flat_map(|step| &step.needs).chain(wanted);
+        Ok(names.filter(|name| !self.exists(name)).filter_map(|name| kept(name)).max())
+    }
+
     /// With `only`, each other view is dropped once the last that needs it is made.
     pub async fn provide(&self, wanted: &BTreeSet<String>, only: bool) -> Result<(), Error> {
-        let mut waiting = self.steps(wanted)?;
-        let mut unfinished: Vec<Step> = waiting.clone();
-        let mut spare: BTreeSet<String> =
-            waiting.iter().map(|it| it.name.clone()).filter(|it| only && !wanted.contains(it)).collect();
+        let steps = self.steps(wanted, &|name| self.exists(name))?;
+        let spare = steps.iter().map(|it| it.name.clone()).filter(|it| only && !wanted.contains(it)).collect();
+        self.run(steps, spare).await
+    }
+
+    /// Writes tables to the cache, each as soon as it is made, and holds on to none.
+    pub async fn save(
+        &self,
+        tables: &BTreeSet<String>,
+        cache: &Cache,
+        part: &str,
+    ) -> Result<BTreeMap<String, CachedFile>, Error> {
+        let (mut steps, file_name) = (Vec::new(), |table: &str| format!("{part}.{table}"));
+        for step in self.steps(tables, &|name| self.exists(name))? {
+            let table = step.name.clone();
+            steps.push(step);
+            if tables.contains(&table) {
+                let recipe = Recipe::Save(cache.create(&file_name(&table)).map_err(Error::in_cache)?);
+                steps.push(Step { name: file_name(&table), recipe, needs: [table].into() });
+            }
+        }
+        let spare = steps.iter().map(|it| it.name.clone()).collect();
+        self.run(steps, spare).await?;
+        tables.iter().map(|it| Ok((it.clone(), cache.seal(&file_name(it)).map_err(Error::in_cache)?))).collect()
+    }
+
+    async fn run(&self, mut waiting: Vec<Step>, mut spare: BTreeSet<String>) -> Result<(), Error> {
+        let mut unfinished: BTreeMap<_, _> = waiting.iter().map(|it| (it.name.clone(), it.needs.clone())).collect();
         let mut running = JoinSet::new();
         loop {
-            let is_ready = |step: &Step| !unfinished.iter().any(|other| step.needs.contains(&other.name));
+            let is_ready = |step: &Step| !step.needs.iter().any(|need| unfinished.contains_key(need));
             while let Some(index) = waiting.iter().position(is_ready).filter(|_| running.len() < self.threads) {
-                let (step, context, keeper) = (waiting.remove(index), self.context.clone(), self.keeper.clone());
-                running.spawn(async move { (make::table(&context, &keeper, &step).await, step) });
+                let (step, context, holder) = (waiting.remove(index), self.context.clone(), self.holder.clone());
+                running.spawn(async move {
+                    let (name, start) = (step.name.clone(), Instant::now());
+                    let table = make::table(&context, &holder, step).await;
+                    log::debug!("{:7.1} ms {name}", start.elapsed().as_secs_f64() * 1000.0);
+                    (name, table)
+                });
             }
             let Some(finished) = running.join_next().await else { return Ok(()) };
-            let (table, step) = finished.map_err(|error| Error::Sql(error.to_string()))?;
-            self.context
-                .register_table(TableReference::bare(step.name.as_str()), table.map_err(|it| self.explain(it))?)?;
-            self.readers.borrow_mut().add(&step);
-            unfinished.retain(|other| other.name != step.name);
-            for name in step.needs.iter().filter(|name| !unfinished.iter().any(|other| other.needs.contains(*name))) {
+            let (name, table) = finished.map_err(|error| Error::Sql(error.to_string()))?;
+            if let Some(table) = table.map_err(|it| self.explain(it))? {
+                self.context.register_table(TableReference::bare(name.as_str()), table)?;
+            }
+            let needs = unfinished.remove(&name).unwrap_or_default();
+            self.readers.borrow_mut().add(&name, &needs);
+            for name in needs.iter().filter(|name| !unfinished.values().any(|needs| needs.contains(*name))) {
                 if spare.remove(name) {
                     self.context.deregister_table(TableReference::bare(name.as_str()))?;
                 }
@@ -65,33 +120,57 @@ impl Views {
         }
     }
 
-    fn steps(&self, wanted: &BTreeSet<String>) -> Result<Vec<Step>, Error> {
-        let exists = |name: &str| self.context.table_exist(TableReference::bare(name)).unwrap_or(false);
-        let (state, catalog) = (&self.context.state(), &self.catalog);
-        let mut search = Search { state, catalog, exists: &exists, steps: Vec::new(), path: Vec::new() };
-        wanted.iter().try_for_each(|name| search.table(name))?;
-        Ok(search.steps)
+    pub fn steps(&self, wanted: &BTreeSet<String>, exists: &dyn Fn(&str) -> bool) -> Result<Vec<Step>, Error> {
+        needs::steps(&self.context.state(), &self.catalog, wanted, exists)
+    }
+
+    fn exists(&self, name: &str) -> bool {
+        self.context.table_exist(TableReference::bare(name)).unwrap_or(false)
     }
 
     pub fn made_from(&self, name: &str) -> BTreeSet<String> {
         self.readers.borrow().made_from(name)
     }
 
+    pub fn replace(&self, tables: Tables) -> Result<(), Error> {
+        for (name, table) in tables {
+            self.context.deregister_table(TableReference::bare(name.as_str()))?;
+            self.context.register_table(TableReference::bare(name), table)?;
+        }
+        Ok(())
+    }
+
+    /// Views that share the layer `store` with these, and are made from `tables` above it.
+    pub async fn narrowed(&self, tables: Tables) -> Result<Self, Error> {
+        let store = self.catalog.with_role(Role::View).filter(|it| it.layer == Layer::Store);
+        let shared: BTreeSet<String> = store.map(|it| it.id.clone()).collect();
+        self.provide(&shared, false).await?;
+        let is_given = |name: &str| name.starts_with("stored_") || matches!(name, "scope" | "accepted_changes");
+        let views = self.fork(self.catalog.clone(), |name| shared.contains(name) || is_given(name)).await?;
+        views.replace(tables).map(|()| views)
+    }
+
     /// Views of another catalog that share with these whatever was not made from `changed`.
     pub async fn vary(&self, catalog: Catalog, changed: &str, rows: Option<DataFrame>) -> Result<Self, Error> {
-        let state = SessionStateBuilder::new_from_existing(self.context.state())
+        let stale = self.made_from(changed);
+        let views = self.fork(catalog, |name| !stale.contains(name)).await?;
+        if let Some(rows) = rows {
+            views.replace([(changed.to_owned(), self.holder.hold(rows).await?)].into())?;
+        }
+        Ok(views)
+    }
+
+    pub async fn fork(&self, catalog: Catalog, is_shared: impl Fn(&str) -> bool) -> Result<Self, Error> {
+        let state = self.context.state();
+        let names = state.schema_for_ref(TableReference::bare(""))?.table_names();
+        let state = SessionStateBuilder::new_from_existing(state)
             .with_catalog_list(Arc::new(MemoryCatalogProviderList::new()))
             .with_config(self.context.copied_config().with_create_default_catalog_and_schema(true));
         let context = SessionContext::new_with_state(state.build());
-        let stale = self.made_from(changed);
-        let names = self.context.state().schema_for_ref(TableReference::bare(changed))?.table_names();
-        for name in names.into_iter().filter(|name| !stale.contains(name)).map(TableReference::bare) {
+        for name in names.into_iter().filter(|name| is_shared(name)).map(TableReference::bare) {
             context.register_table(name.clone(), self.context.table_provider(name).await?)?;
         }
-        if let Some(rows) = rows {
-            context.register_table(TableReference::bare(changed), self.keeper.keep(rows).await?)?;
-        }
-        Ok(Self::new(context, catalog, self.keeper.clone(), self.threads))
+        Ok(Self::new(context, catalog, self.holder.clone(), self.threads))
     }
 
     fn explain(&self, mut error: Error) -> Error {

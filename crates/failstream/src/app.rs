@@ -1,48 +1,34 @@
 //! What every command shares: the store, the configuration and the output format.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, Path};
 
 use anyhow::{Context, Result};
-use etcetera::BaseStrategy;
-use failstream_engine::Scope;
+use failstream_analysis::{Advisor, Analysis, Config, Scope, Setup};
 use failstream_report::{Format, Listing};
-use failstream_store::{BucketUrl, Store};
 use serde::Serialize;
 
 use crate::cli::{Filters, FormatName, Globals};
-use crate::config::Config;
 use crate::terminal;
 
 pub struct App {
-    pub config: Config,
+    pub setup: Setup,
     pub format: Format,
     pub format_name: FormatName,
-    pub store: Option<PathBuf>,
-    pub cluster: Option<String>,
 }
 
 impl App {
     pub fn new(globals: Globals) -> Result<Self> {
         let config = Config::load(globals.config.as_deref())?;
         let Globals { format, store, cluster, .. } = globals;
-        Ok(Self { config, format: format.into(), format_name: format, store, cluster })
+        Ok(Self { setup: Setup { config, store, cluster }, format: format.into(), format_name: format })
     }
 
-    pub fn store(&self) -> Result<Store> {
-        self.open_store(false)
+    pub fn analysis(&self, filters: &Filters) -> Result<Analysis> {
+        Analysis::open(&self.setup, filters.scope()?)
     }
 
-    pub fn open_store(&self, may_create: bool) -> Result<Store> {
-        let data_dir = |name| {
-            let folders = etcetera::choose_base_strategy();
-            folders.map(|it| it.data_dir().join(name)).context("there is no home folder; set HOME, or pass --store DIR")
-        };
-        let place = self.store.clone().map_or_else(|| data_dir("failstream"), Ok)?;
-        Ok(match BucketUrl::parse(&place)? {
-            Some(url) => Store::open_bucket(&url, &data_dir("failstream-buckets")?, may_create),
-            None if may_create => Store::open_or_create(&place),
-            None => Store::open(&place),
-        }?)
+    pub fn advisor(&self, filters: &Filters) -> Result<Advisor> {
+        Advisor::open(&self.setup, filters.scope()?)
     }
 
     pub fn print_list(&self, listing: &Listing) -> Result<()> {

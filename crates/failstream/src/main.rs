@@ -1,21 +1,10 @@
 //! The `failstream` command.
 
-mod advisor;
-mod analysis;
 mod app;
 mod cli;
 mod commands;
-mod config;
-mod controller;
-mod draft;
-mod folders;
-mod gate;
-mod ids;
-mod labels;
 mod output;
-mod past_calls;
 mod report_folder;
-mod study;
 mod terminal;
 mod time;
 
@@ -34,6 +23,7 @@ use commands::{
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
+    terminal::show_messages();
     match run(Cli::parse()) {
         Ok(status) => status,
         Err(error) => {

@@ -6,6 +6,7 @@ use std::io::{self, IsTerminal, Write};
 use anyhow::{Context, Result};
 use dialoguer::console::Term;
 use failstream_report::text::printable;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 /// A reader that has seen enough, such as `head`, is no error.
 pub fn print(text: &str) -> Result<()> {
@@ -28,6 +29,38 @@ pub fn note(message: impl Display) {
 
 pub fn warn(message: impl Display) {
     note(format_args!("warning: {message}"));
+}
+
+/// Shows the libraries' warnings and notes. With `FAILSTREAM_TIMINGS` set, also how long each table took.
+pub fn show_messages() {
+    struct Messages;
+    impl log::Log for Messages {
+        fn enabled(&self, metadata: &log::Metadata) -> bool {
+            metadata.target().starts_with("failstream")
+        }
+        fn log(&self, record: &log::Record) {
+            match record.level() {
+                _ if !self.enabled(record.metadata()) => {}
+                log::Level::Error | log::Level::Warn => warn(record.args()),
+                _ => note(record.args()),
+            }
+        }
+        fn flush(&self) {}
+    }
+    let has_timings = std::env::var_os("FAILSTREAM_TIMINGS").is_some();
+    if log::set_logger(&Messages).is_ok() {
+        log::set_max_level(if has_timings { log::LevelFilter::Debug } else { log::LevelFilter::Info });
+    }
+}
+
+/// Draws a bar on a terminal, until the work is done.
+pub fn progress(template: &str) -> Result<impl Fn(u64, u64) + Sync + use<>> {
+    let bar = ProgressBar::no_length().with_style(ProgressStyle::with_template(template)?);
+    let bar = bar.with_finish(ProgressFinish::AndClear);
+    Ok(move |done, all| {
+        bar.set_length(all);
+        if done < all { bar.set_position(done) } else { bar.finish_and_clear() }
+    })
 }
 
 pub fn width() -> Option<u16> {

@@ -7,7 +7,7 @@ use std::path::Path;
 use failstream_model::{
     Call, CallResult, Details, Event, Fact, Micros, Reading, Request, Rows, ShellCommand, Thread, digest,
 };
-use failstream_policy::shell;
+use failstream_shell as shell;
 use serde_json::Value;
 
 use crate::jsonl::{Damage, DamageKind};

@@ -1,4 +1,4 @@
-//! Shell parsing and, per agent, permission rules: matching, choosing, auditing and editing them.
+//! Per agent, permission rules: matching, choosing, auditing and editing them.
 //!
 //! Nothing here reads the environment or runs a program. Every folder is a parameter.
 
@@ -11,9 +11,10 @@ pub mod edit;
 mod instructions;
 mod programs;
 mod scope;
-pub mod shell;
 mod verdict;
 mod words;
+
+use failstream_shell as shell;
 
 pub use choice::{Choice, Obstacle, Opening, Prompt, Uncured};
 pub use instructions::{INSTRUCTION_TOKEN_BUDGET, LoadedFile, estimate_tokens};

@@ -1,18 +1,18 @@
 //! Whether a failure rate changed.
 
 use failstream_study::wilson;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// With fewer on a side, no verdict is given.
 const MIN_OPPORTUNITIES: u64 = 3;
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tally {
     pub opportunities: u64,
     pub failures: u64,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
     Helped,
@@ -22,7 +22,7 @@ pub enum Verdict {
 }
 
 /// The rate after less the rate before, with its 95% interval.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Difference {
     pub estimate: f64,
     pub low: f64,

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use failstream_policy::Decision;
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::comparison::{Difference, Tally, Verdict, compare};
 use crate::history::{PastCall, Prompt};
@@ -37,7 +37,7 @@ pub struct MarkedCall {
     pub marks: Vec<String>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Effect {
     pub id: String,
     pub kind: Kind,
@@ -48,20 +48,44 @@ pub struct Effect {
     pub accepted_by: String,
     pub verdict: Verdict,
     /// What counts as a failure.
-    pub measure: &'static str,
+    pub measure: String,
     pub before: Tally,
     pub after: Tally,
     pub difference: Option<Difference>,
     /// Some of the counted prompts are inferred from the rules, and not in the log.
     pub is_estimate: bool,
     pub notes: Vec<String>,
-    #[serde(skip)]
+    #[serde(skip_serializing)]
     pub has_instruction: bool,
     /// The project's latest sessions, all after the change, gave it no opportunity.
-    #[serde(skip)]
+    #[serde(skip_serializing)]
     pub is_idle: bool,
     #[serde(skip)]
     pub(crate) later_failures: Vec<String>,
+}
+
+impl Effect {
+    /// With the fields that users are not shown.
+    pub(crate) fn serialize_whole<S: Serializer>(effects: &[Self], serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Whole<'a> {
+            #[serde(flatten)]
+            shown: &'a Effect,
+            has_instruction: bool,
+            is_idle: bool,
+        }
+        serializer.collect_seq(effects.iter().map(|it| Whole {
+            shown: it,
+            has_instruction: it.has_instruction,
+            is_idle: it.is_idle,
+        }))
+    }
+
+    /// The interval is computed again, since a float may lose its last digit in JSON.
+    pub(crate) fn deserialize_whole<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Self>, D::Error> {
+        let exact = |it: Self| Self { difference: it.difference.and(compare(it.before, it.after).1), ..it };
+        Ok(Vec::deserialize(deserializer)?.into_iter().map(exact).collect())
+    }
 }
 
 /// A call that was an opportunity, and whether it failed.
@@ -116,7 +140,7 @@ pub fn effect(standing: &Standing, marked: &[MarkedCall], project: &Project) -> 
         accepted_at: standing.at,
         accepted_by: standing.who.clone(),
         verdict,
-        measure,
+        measure: measure.to_owned(),
         before: tally_before,
         after: tally_after,
         difference,

@@ -117,7 +117,7 @@ pub fn graph(workspace: &Workspace, reaches: &[&Reach], proposals: &[Proposal]) 
             };
             let answers = proposals
                 .iter()
-                .filter(|it| it.answers_refusals() && refusals.iter().any(|call| it.call_ids.contains(call)));
+                .filter(|it| it.answers_refusals() && refusals.iter().any(|call| it.refused_calls.contains(call)));
             edges.push(Edge {
                 agent: workspace.agent.clone(),
                 project: workspace.root.to_string_lossy().into_owned(),

@@ -112,6 +112,11 @@ pub(crate) fn assume_modes(calls: &mut [PastCall], configured: Mode) {
 }
 
 impl PastCall {
+    pub(crate) fn order(&self) -> impl Ord {
+        let call = &self.incident.call;
+        (call.started_at.is_none(), call.started_at, &call.call_id)
+    }
+
     /// The log is believed where it says that no one was asked. In auto mode that is the norm.
     pub(crate) fn counts_as_ask(&self, decision: Decision) -> bool {
         self.prompt.map_or_else(|| self.could_ask(decision), |it| decision == Decision::Ask && it != Prompt::None)

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use failstream_policy::{Choice, Opening};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::evidence::{Example, Savings};
 use crate::history::{PastCall, Prompt};
@@ -24,8 +24,8 @@ const MAX_PER_PROJECT: usize = 15;
 const MAX_REFUSED_ONE_IN: u64 = 4;
 
 /// Prompts that no safe rule removes, for one reason.
-#[derive(Debug, Clone, Serialize)]
-pub struct Incurable {
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct PromptsWithoutRule {
     pub project: String,
     pub reason: String,
     pub prompts: u64,
@@ -67,7 +67,7 @@ pub(crate) fn propose(
     project: &Project,
     wrong: &WrongCommands,
     min_sessions: usize,
-) -> (Vec<Proposal>, Vec<Incurable>) {
+) -> (Vec<Proposal>, Vec<PromptsWithoutRule>) {
     let is_wanted = |call: &PastCall, decision| match call.prompt {
         _ if call.is_misuse || wrong.call_ids.contains(call.incident.call.call_id.as_str()) => false,
         Some(Prompt::Unanswered) => true,
@@ -165,10 +165,10 @@ fn listed(openings: &[&Opening]) -> String {
     openings.iter().map(|opening| format!("`{}`", opening.name)).collect::<Vec<_>>().join(" and ")
 }
 
-fn incurable(project: &Project, calls: &[&PastCall], choice: &Choice) -> Vec<Incurable> {
+fn incurable(project: &Project, calls: &[&PastCall], choice: &Choice) -> Vec<PromptsWithoutRule> {
     let mut reasons = BTreeMap::new();
     for uncured in &choice.uncured {
-        let first = || Incurable {
+        let first = || PromptsWithoutRule {
             project: project.path.clone(),
             reason: uncured.reason.to_string(),
             prompts: 0,

@@ -81,7 +81,7 @@ pub fn plan(change: &Change, workspace: &Workspace, destination: &Destination) -
 }
 
 fn settings_changes(change: &Change) -> Vec<edit::Change> {
-    let written = change.removal.as_ref().map_or(&change.rules, |removal| &removal.unmasked);
+    let written = change.removal.as_ref().and_then(|removal| removal.unmasked.as_ref()).unwrap_or(&change.rules);
     let rules = written.iter().cloned().map(|rule| match (&change.removal, change.rule_action) {
         (Some(removal), _) if removal.keeps_first => edit::Change::RemoveRepeats { list: removal.list, rule },
         (Some(removal), _) => edit::Change::RemoveRule { list: removal.list, rule },

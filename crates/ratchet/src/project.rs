@@ -25,6 +25,7 @@ pub struct Project {
 
 impl Project {
     pub fn new(path: String, workspace: Workspace, mut calls: Vec<PastCall>) -> Self {
+        calls.sort_by(|one, other| one.order().cmp(&other.order()));
         if let Rules::ClaudeCode(policy) = &workspace.rules {
             assume_modes(&mut calls, policy.default_mode());
         }

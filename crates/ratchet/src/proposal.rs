@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use failstream_model::digest;
 use failstream_policy::Decision;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::evidence::{self, Evidence, Incident, Savings};
 use crate::replay::Replay;
@@ -13,7 +13,7 @@ use crate::template::Class;
 pub use crate::template::{Kind, Origin};
 
 /// Whether the client enforces a change, or the model is only told.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Force {
     Binds,
@@ -56,9 +56,9 @@ pub struct Removal {
     pub list: Decision,
     /// True for a rule that is merely repeated.
     pub keeps_first: bool,
-    /// The rules as written. Those that are shown and stored have their secrets left out.
+    /// The rules as written, if they differ from those that are shown and stored, which have their secrets left out.
     #[serde(skip)]
-    pub(crate) unmasked: Vec<String>,
+    pub(crate) unmasked: Option<Vec<String>>,
 }
 
 /// An environment variable in the agent's settings.
@@ -83,7 +83,7 @@ pub(crate) struct Draft {
     pub notes: Vec<String>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Proposal {
     pub id: String,
     pub kind: Kind,
@@ -97,7 +97,7 @@ pub struct Proposal {
     pub force: Force,
     pub loosens: bool,
     /// The part of the harness that it mends.
-    pub layer: &'static str,
+    pub layer: String,
     pub notes: Vec<String>,
     /// The id of the proposal that answers the same boundary the other way.
     pub alternative: Option<String>,
@@ -106,15 +106,34 @@ pub struct Proposal {
     /// Some of the prompts that it saves are inferred from the rules, and not in the log.
     pub is_estimate: bool,
     pub replay: Option<Replay>,
-    #[serde(skip)]
+    #[serde(skip_serializing)]
     pub origin: Origin,
-    #[serde(skip)]
-    pub(crate) call_ids: BTreeSet<String>,
-    #[serde(skip)]
+    #[serde(skip_serializing)]
+    pub(crate) refused_calls: BTreeSet<String>,
+    #[serde(skip_serializing)]
     pub(crate) worth: u64,
 }
 
 impl Proposal {
+    /// With the fields that users are not shown.
+    pub(crate) fn serialize_whole<S: Serializer>(proposals: &[Self], serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Whole<'a> {
+            #[serde(flatten)]
+            shown: &'a Proposal,
+            origin: &'a Origin,
+            refused_calls: &'a BTreeSet<String>,
+            worth: u64,
+        }
+        let whole = proposals.iter().map(|it| Whole {
+            shown: it,
+            origin: &it.origin,
+            refused_calls: &it.refused_calls,
+            worth: it.worth,
+        });
+        serializer.collect_seq(whole)
+    }
+
     /// The category of failure that it answers.
     pub fn category(&self) -> Option<&'static str> {
         self.origin.class().category
@@ -143,7 +162,7 @@ impl Draft {
             files: Vec::new(),
             force: if binds { Force::Binds } else { Force::Advises },
             loosens: self.change.rule_action == Some(RuleAction::Allow),
-            layer,
+            layer: layer.to_owned(),
             change: self.change,
             notes: self.notes,
             alternative: None,
@@ -152,7 +171,11 @@ impl Draft {
             is_estimate: false,
             replay: None,
             origin,
-            call_ids: incidents.iter().map(|it| it.call.call_id.clone()).collect(),
+            refused_calls: incidents
+                .iter()
+                .filter(|it| it.call.outcome == "denied")
+                .map(|it| it.call.call_id.clone())
+                .collect(),
             worth: evidence::worth(incidents),
         }
     }

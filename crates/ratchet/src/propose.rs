@@ -1,13 +1,11 @@
-//! Gathers each project's proposals, drops those that are settled, and ranks the rest.
-
-use std::cmp::Reverse;
-use std::collections::HashSet;
+//! Makes the proposals of one agent in one project.
 
 use failstream_policy::Scope;
+use serde::{Deserialize, Serialize};
 
-use crate::effect::Effect;
+use crate::effect::{Effect, MarkedCall, effect};
 use crate::ledger::Standing;
-use crate::open::Incurable;
+use crate::open::PromptsWithoutRule;
 use crate::patterns::{self, Pattern, PatternCall};
 use crate::project::Project;
 use crate::proposal::{Draft, Proposal};
@@ -15,36 +13,44 @@ use crate::rules::CLAUDE_CODE;
 use crate::template::{Remedy, Template};
 use crate::tighten::{self, SecretTest};
 use crate::wording::{Advice, Facts};
+use crate::workspace::Workspace;
 use crate::{bind, close, delegate, open, promote, route, tune, verify};
 
 /// General advice tells the agent less than a fact about its project does, so it ranks lower.
 const HABIT_DISCOUNT: u64 = 10;
 
-#[derive(Debug, Default)]
-pub struct Outlook {
-    /// The most valuable first.
-    pub proposals: Vec<Proposal>,
-    /// Those that a standing decision answers. They can still be named by id.
-    pub settled: Vec<Proposal>,
-    pub incurable: Vec<Incurable>,
-    /// Of the changes in force.
-    pub effects: Vec<Effect>,
-}
-
 /// What proposals rest on, besides a project's own calls.
-pub struct Grounds<'a> {
-    pub standing: &'a [Standing],
+pub struct ProposalInputs<'a> {
     pub holds_secret: SecretTest<'a>,
     pub min_open_sessions: usize,
     pub min_unused_sessions: usize,
 }
 
-impl Outlook {
-    pub fn add(&mut self, project: &Project, pattern_calls: &[PatternCall], effects: &[Effect], grounds: &Grounds) {
+/// All that follows from one agent's calls in one project. It takes long to make, so it is kept between commands.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Judgement {
+    #[serde(serialize_with = "Proposal::serialize_whole")]
+    pub(crate) proposals: Vec<Proposal>,
+    pub(crate) prompts_without_rule: Vec<PromptsWithoutRule>,
+    #[serde(serialize_with = "Effect::serialize_whole", deserialize_with = "Effect::deserialize_whole")]
+    pub(crate) effects: Vec<Effect>,
+    /// Of the files on this machine that it rests on.
+    digest: i64,
+}
+
+impl Judgement {
+    /// `in_force` are the project's accepted changes, and `marked` its calls if there are any of those.
+    pub fn of(
+        project: &Project,
+        pattern_calls: &[PatternCall],
+        in_force: &[&Standing],
+        marked: &[MarkedCall],
+        inputs: &ProposalInputs,
+    ) -> Self {
+        let effects: Vec<_> = in_force.iter().map(|standing| effect(standing, marked, project)).collect();
         let patterns = patterns::group(pattern_calls);
-        let in_force = grounds.standing.iter().filter(|it| it.edits.is_some() && it.project == project.path);
-        let wrong = open::WrongCommands::of(&patterns, in_force.map(|it| &it.proposal.origin));
-        let (mut proposals, incurable) = open::propose(project, &wrong, grounds.min_open_sessions);
+        let wrong = open::WrongCommands::of(&patterns, in_force.iter().map(|it| &it.proposal.origin));
+        let (mut proposals, prompts_without_rule) = open::propose(project, &wrong, inputs.min_open_sessions);
         for pattern in &patterns {
             let drafted = |draft| project.propose(draft, pattern.origin.clone(), &pattern.incidents);
             let proposal = match pattern.origin.template.traits().remedy {
@@ -59,44 +65,29 @@ impl Outlook {
             };
             proposals.extend(proposal);
         }
-        for effect in effects {
-            let accepted = grounds.standing.iter().find(|standing| standing.proposal.id == effect.id);
-            proposals.extend(accepted.and_then(|accepted| bind::propose(project, accepted, effect)));
-        }
+        proposals.extend(
+            in_force.iter().zip(&effects).filter_map(|(accepted, effect)| bind::propose(project, accepted, effect)),
+        );
         proposals.retain(|proposal| !project.workspace.has(&proposal.change));
         let own_files = [Scope::Local, Scope::Project];
-        proposals.extend(tighten::propose(project, &own_files, grounds.holds_secret, grounds.min_unused_sessions));
-        self.incurable.extend(incurable);
-        self.effects.extend_from_slice(effects);
-        self.offer(proposals, grounds);
+        proposals.extend(tighten::propose(project, &own_files, inputs.holds_secret, inputs.min_unused_sessions));
+        Self { proposals, prompts_without_rule, effects, digest: project.workspace.digest() }
     }
 
     /// The user's own settings hold in every project, so they are audited once, outside any.
-    pub fn add_user_settings(&mut self, outside: &Project, grounds: &Grounds) {
-        self.offer(
-            tighten::propose(outside, &[Scope::User], grounds.holds_secret, grounds.min_unused_sessions),
-            grounds,
-        );
+    pub fn of_user_settings(outside: &Project, inputs: &ProposalInputs) -> Self {
+        let proposals = tighten::propose(outside, &[Scope::User], inputs.holds_secret, inputs.min_unused_sessions);
+        Self { proposals, ..Self::default() }
     }
 
-    pub fn merge(&mut self, other: Self) {
-        self.settled.extend(other.settled);
-        self.incurable.extend(other.incurable);
-        self.effects.extend(other.effects);
-        self.proposals.extend(other.proposals);
-        self.proposals.sort_by_key(|proposal| Reverse(proposal.worth));
+    /// Whether the files on this machine still say what they did when this was made.
+    pub fn is_current(&self, workspace: &Workspace) -> bool {
+        self.digest == workspace.digest()
     }
 
-    fn offer(&mut self, proposals: Vec<Proposal>, grounds: &Grounds) {
-        let is_settled = |proposal: &Proposal| grounds.standing.iter().any(|standing| standing.settles(proposal));
-        let (settled, mut open): (Vec<_>, Vec<_>) = proposals.into_iter().partition(is_settled);
-        let offered: HashSet<String> = open.iter().map(|proposal| proposal.id.clone()).collect();
-        for proposal in &mut open {
-            proposal.alternative.take_if(|id| !offered.contains(id));
-        }
-        self.settled.extend(settled);
-        self.proposals.extend(open);
-        self.proposals.sort_by_key(|proposal| Reverse(proposal.worth));
+    /// False if it holds a secret from the settings, which must not be written anywhere else.
+    pub fn may_be_kept(&self) -> bool {
+        self.proposals.iter().all(|it| it.change.removal.as_ref().is_none_or(|removal| removal.unmasked.is_none()))
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use failstream_policy::{Decision, RuleError};
 use rayon::prelude::*;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::evidence::Example;
 use crate::history::PastCall;
@@ -14,7 +14,7 @@ use crate::rules::Rules;
 
 const EXAMPLES: usize = 5;
 
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Replay {
     pub calls: u64,
     pub asks_before: u64,
@@ -29,7 +29,7 @@ pub struct Replay {
 }
 
 /// The first few different calls of each sort.
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct ReplayExamples {
     pub asks_removed: Vec<Example>,
     pub asks_left: Vec<Example>,

@@ -56,7 +56,8 @@ pub(crate) fn propose(
             format!("{} {}{}", rules.len(), list.map(|it| format!("{it} rule")).unwrap_or_default(), plural(&rules));
         let (title, change) = match list.filter(|_| is_safe) {
             Some(list) => {
-                let removal = Removal { file: file.clone(), list, keeps_first, unmasked: unmasked(policy, &items) };
+                let unmasked = Some(unmasked(policy, &items)).filter(|written| *written != rules);
+                let removal = Removal { file: file.clone(), list, keeps_first, unmasked };
                 let change = Change {
                     rules,
                     rule_action: Some(RuleAction::Remove),

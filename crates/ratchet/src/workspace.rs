@@ -36,6 +36,13 @@ impl Workspace {
         Self { agent: agent.to_owned(), rules: Rules::load(agent, &root, &folders), root, folders }
     }
 
+    /// Changes with the rules and the instructions.
+    pub(crate) fn digest(&self) -> i64 {
+        let instructions: Vec<_> =
+            self.always_loaded().into_iter().map(|file| (fs::read(&file.path).ok(), file.path)).collect();
+        failstream_model::digest(&format!("{:?}", (self.is_on_this_machine(), &self.rules, instructions)))
+    }
+
     pub fn is_on_this_machine(&self) -> bool {
         self.root.is_absolute() && self.root.is_dir()
     }

@@ -43,7 +43,7 @@ pub fn proposal(proposal: &Proposal) -> String {
     page.fact("Project", &proposal.project);
     page.fact("File", &proposal.files.join(", "));
     page.fact("Force", phrases::force(proposal));
-    page.fact("Layer", proposal.layer);
+    page.fact("Layer", &proposal.layer);
     if proposal.evidence.calls > 0 {
         page.fact("Evidence", &phrases::evidence(&proposal.evidence));
     }

@@ -1,6 +1,6 @@
 //! Wording that the summary, the reports and `show` share. None of it is escaped yet.
 
-use failstream_ratchet::{Change, Evidence, Force, Harness, Incurable, Proposal, Replay, RuleAction, Savings};
+use failstream_ratchet::{Change, Evidence, Force, Harness, PromptsWithoutRule, Proposal, Replay, RuleAction, Savings};
 use jiff::Timestamp;
 
 use crate::report::{Category, Cost, Report};
@@ -122,8 +122,8 @@ pub(crate) fn prompts(count: u64, is_estimate: bool) -> String {
 }
 
 /// The reasons for prompts that get no rule, over all projects, the commonest first.
-pub(crate) fn prompts_without_rule(report: &Report) -> Vec<Incurable> {
-    let mut reasons: Vec<Incurable> = Vec::new();
+pub(crate) fn prompts_without_rule(report: &Report) -> Vec<PromptsWithoutRule> {
+    let mut reasons: Vec<PromptsWithoutRule> = Vec::new();
     for own in &report.incurable_prompts {
         match reasons.iter_mut().find(|it| it.reason == own.reason) {
             Some(all) => {

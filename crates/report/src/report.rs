@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use failstream_ratchet::{Effect, Harness, Incurable, Proposal};
+use failstream_ratchet::{Effect, Harness, PromptsWithoutRule, Proposal};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -15,7 +15,7 @@ pub struct Report {
     pub totals: Totals,
     pub proposals: Vec<Proposal>,
     pub effects: Vec<Effect>,
-    pub incurable_prompts: Vec<Incurable>,
+    pub incurable_prompts: Vec<PromptsWithoutRule>,
     pub categories: Vec<Category>,
     pub outcomes: Vec<Outcome>,
     pub projects: Vec<Project>,

@@ -32,6 +32,7 @@ impl Store {
         rewrite.readings()?;
         // These may hold erased rows. They go first, so that no crash can leave them behind.
         self.remove_damaged_rows()?;
+        self.clear_cache()?;
         rewrite.transaction.commit()?;
         self.delete_unneeded(Duration::ZERO).map(drop)
     }

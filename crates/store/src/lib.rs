@@ -3,6 +3,7 @@
 //! Internal to failstream: the public interface is the command line and its SQL views.
 
 mod bucket;
+mod cache;
 mod commit;
 mod compact;
 mod erase;
@@ -22,6 +23,7 @@ use serde::Deserialize;
 
 use bucket::Bucket;
 pub use bucket::BucketUrl;
+pub use cache::{Cache, CachedFile};
 pub use compact::Compacted;
 pub use error::Error;
 use error::{At, Result};

@@ -64,6 +64,11 @@ impl Snapshot {
         self.files(table).map(|file| self.medium.locate(&file.key())).collect()
     }
 
+    /// The same, each with its size in bytes.
+    pub fn sized_paths(&self, table: &str) -> impl Iterator<Item = (PathBuf, u64)> {
+        self.files(table).map(|file| (self.medium.locate(&file.key()), file.bytes))
+    }
+
     /// A new client, if the paths are URLs.
     pub fn client(&self) -> Result<Option<Arc<dyn ObjectStore>>> {
         self.medium.client()

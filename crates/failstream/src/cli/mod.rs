@@ -14,7 +14,7 @@ use failstream_report::Format;
 
 use crate::time;
 pub use conduct::{GateArgs, ModesArgs};
-pub use taxonomy::{Grouping, Part, TaxonomyArgs};
+pub use taxonomy::{Part, TaxonomyArgs};
 
 #[derive(Debug, Parser)]
 #[command(version, about, max_term_width = 110)]
@@ -125,7 +125,7 @@ pub enum RulesCommand {
     Audit(Filters),
 }
 
-#[derive(Debug, Default, Args)]
+#[derive(Debug, Clone, Default, Args)]
 pub struct IngestArgs {
     /// Log files or folders, or - for standard input [default: the agents' usual folders]
     #[arg(value_name = "PATH")]

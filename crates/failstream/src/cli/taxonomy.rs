@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum, value_parser};
+use failstream_analysis::study;
 use failstream_study::Cluster;
 
 use super::Filters;
@@ -68,6 +69,17 @@ pub enum Grouping {
     Model,
     Project,
     Tag,
+}
+
+impl From<Grouping> for study::Grouping {
+    fn from(name: Grouping) -> Self {
+        match name {
+            Grouping::Agent => Self::Agent,
+            Grouping::Model => Self::Model,
+            Grouping::Project => Self::Project,
+            Grouping::Tag => Self::Tag,
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, ValueEnum)]

@@ -3,25 +3,25 @@
 use std::path::{self, Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use failstream_analysis::{Advisor, Site};
 use failstream_policy::edit::link_target;
 use failstream_policy::{INSTRUCTION_TOKEN_BUDGET, Scope, estimate_tokens};
 use failstream_ratchet::{Change, Destination, FileEdit, Proposal, Verdict, Workspace, plan};
 use failstream_report::text::grouped;
 use failstream_report::{Format, detail};
 
-use crate::advisor::{Advisor, Site, workspace};
 use crate::app::App;
 use crate::cli::{AcceptArgs, DestinationArgs};
 use crate::commands::decide::{self, Named, Ruling};
 use crate::terminal::{self, note, warn};
 
 pub fn run(app: &App, args: &AcceptArgs) -> Result<()> {
-    let mut advisor = Advisor::open(app, &args.filters)?;
-    let outlook = advisor.outlook()?;
+    let mut advisor = app.advisor(&args.filters)?;
+    let known = advisor.proposals()?;
     let mut destination = args.destination.resolve()?;
     let (mut rulings, mut proposals) = (Vec::new(), Vec::new());
     for typed in &args.ids {
-        match decide::find(&advisor, &outlook, typed)? {
+        match decide::find(&advisor, &known, typed)? {
             Named::Offered(proposal) => proposals.push(proposal),
             Named::Accepted(it) => rulings.push(Ruling::new(&it.id, "already_accepted", &[], "", &advisor.redactor)),
         }
@@ -70,7 +70,7 @@ pub fn run(app: &App, args: &AcceptArgs) -> Result<()> {
 }
 
 fn workspace_of(proposal: &Proposal) -> Workspace {
-    workspace(&proposal.agent, &proposal.project)
+    Site::new(&proposal.agent, &proposal.project).workspace()
 }
 
 fn print_patch(app: &App, proposal: &Proposal, destination: &Destination) -> Result<()> {
@@ -138,9 +138,8 @@ fn warn_of_size(advisor: &Advisor, proposal: &Proposal, workspace: &Workspace, l
         grouped(tokens as u64),
         grouped(INSTRUCTION_TOKEN_BUDGET as u64)
     ));
-    for effect in
-        advisor.effects(&advisor.project(&Site::new(&proposal.agent, &proposal.project))?, &advisor.standing()?)?
-    {
+    let effects = advisor.proposals()?.effects;
+    for effect in effects.iter().filter(|it| (&it.agent, &it.project) == (&proposal.agent, &proposal.project)) {
         let why = match effect.verdict {
             _ if !effect.has_instruction => continue,
             Verdict::NoMeasurableEffect | Verdict::Worse => "it has not helped",

@@ -3,17 +3,17 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail};
+use failstream_analysis::{Advisor, ids, open_ledger};
 use failstream_ingest::Redactor;
 use failstream_policy::edit::FileError;
-use failstream_ratchet::{Accepted, Error, FileEdit, Outlook, Proposal, Standing};
+use failstream_ratchet::{Accepted, Error, FileEdit, Proposal, Proposals, Standing};
 use failstream_report::text::printable;
 use failstream_report::{Format, Listing};
 use serde::Serialize;
 
-use crate::advisor::{Advisor, open_ledger};
 use crate::app::App;
 use crate::cli::{RejectArgs, UndoArgs};
-use crate::{ids, terminal};
+use crate::terminal;
 
 pub const DIFF_CONTEXT: usize = 3;
 
@@ -32,9 +32,9 @@ pub struct Ruling {
 }
 
 /// A rejected proposal can still be named, and an accepted one is found in the ledger.
-pub fn find(advisor: &Advisor, outlook: &Outlook, typed: &str) -> Result<Named> {
+pub fn find(advisor: &Advisor, known: &Proposals, typed: &str) -> Result<Named> {
     let accepted: Vec<Accepted> = advisor.ledger.standing().into_iter().filter_map(Accepted::of).collect();
-    let offered = outlook.proposals.iter().chain(&outlook.settled).filter(|it| !accepted.iter().any(|a| a.id == it.id));
+    let offered = known.offered.iter().chain(&known.settled).filter(|it| !accepted.iter().any(|a| a.id == it.id));
     let mut all: Vec<_> = offered.map(|it| Named::Offered(Box::new(it.clone()))).collect();
     all.extend(accepted.into_iter().map(|it| Named::Accepted(Box::new(it))));
     ids::find(typed, all, |named| match named {
@@ -70,9 +70,9 @@ pub fn print(app: &App, rulings: &[Ruling], with_diff: bool) -> Result<()> {
 }
 
 pub fn reject(app: &App, args: &RejectArgs) -> Result<()> {
-    let mut advisor = Advisor::open(app, &args.filters)?;
-    let outlook = advisor.outlook()?;
-    let offered = |typed: &String| match find(&advisor, &outlook, typed)? {
+    let mut advisor = app.advisor(&args.filters)?;
+    let known = advisor.proposals()?;
+    let offered = |typed: &String| match find(&advisor, &known, typed)? {
         Named::Offered(proposal) => Ok(proposal),
         Named::Accepted(it) => bail!("{0} is accepted; `failstream undo {0}` takes it back", it.id),
     };
@@ -85,9 +85,9 @@ pub fn reject(app: &App, args: &RejectArgs) -> Result<()> {
 }
 
 pub fn undo(app: &App, args: &UndoArgs) -> Result<()> {
-    let store = app.store()?;
+    let store = app.setup.store()?;
     let mut ledger = open_ledger(&store)?;
-    let redactor = Redactor::new(&app.config.ingest.redact)?;
+    let redactor = app.setup.redactor()?;
     let mut decisions: Vec<Standing> = Vec::new();
     // Every undo is planned before any is made, so that a bad one stops them all.
     for typed in &args.ids {

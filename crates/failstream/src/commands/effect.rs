@@ -1,17 +1,15 @@
 //! `effect`.
 
-use std::collections::BTreeSet;
-
 use anyhow::{Context, Result};
+use failstream_analysis::{Site, ids};
 use failstream_report::{Format, Listing, ratchet};
 
-use crate::advisor::{Advisor, Site};
 use crate::app::App;
 use crate::cli::Filters;
-use crate::{ids, terminal};
+use crate::terminal;
 
 pub fn run(app: &App, id: Option<&str>, filters: &Filters) -> Result<()> {
-    let advisor = Advisor::open(app, filters)?;
+    let advisor = app.advisor(filters)?;
     let mut accepted = advisor.standing()?;
     accepted.retain(|standing| standing.edits.is_some());
     if let Some(id) = id {
@@ -22,11 +20,7 @@ pub fn run(app: &App, id: Option<&str>, filters: &Filters) -> Result<()> {
         let in_scope = advisor.sites()?;
         accepted.retain(|standing| in_scope.contains(&Site::of(standing)));
     }
-    let mut effects = Vec::new();
-    for site in accepted.iter().map(Site::of).collect::<BTreeSet<_>>() {
-        effects.extend(advisor.effects(&advisor.project(&site)?, &accepted)?);
-    }
-    effects.sort_by_key(|effect| effect.accepted_at);
+    let effects = if accepted.is_empty() { Vec::new() } else { advisor.effects(&accepted)? };
     if app.format == Format::Table && !effects.is_empty() {
         return terminal::print(&effects.iter().map(ratchet::effect).collect::<Vec<_>>().join("\n"));
     }

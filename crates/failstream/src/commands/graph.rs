@@ -8,13 +8,12 @@ use failstream_ratchet::{Edge, EdgeState};
 use failstream_report::{Listing, graph};
 use serde_json::Value;
 
-use crate::advisor::Advisor;
 use crate::app::App;
 use crate::cli::{Filters, FormatName};
 use crate::terminal;
 
 pub fn run(app: &App, filters: &Filters) -> Result<()> {
-    let advisor = Advisor::open(app, filters)?;
+    let advisor = app.advisor(filters)?;
     advisor.prepare(&["graph_edges"])?;
     let mut sites = advisor.sites()?;
     let here = env::current_dir().unwrap_or_default();
@@ -27,7 +26,7 @@ pub fn run(app: &App, filters: &Filters) -> Result<()> {
         [_] => {}
         [one, other, ..] => bail!("a graph is of one project; name it with --project, such as {one} or {other}"),
     }
-    let mut edges: Vec<Edge> = advisor.graphs(&sites, &advisor.outlook()?.proposals)?.concat();
+    let mut edges: Vec<Edge> = advisor.graphs(&sites, &advisor.proposals()?.offered)?.concat();
     match app.format_name {
         FormatName::Mermaid => terminal::print(&graph::mermaid(&edges)),
         FormatName::Dot => terminal::print(&graph::dot(&edges)),

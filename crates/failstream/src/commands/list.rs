@@ -5,8 +5,6 @@ use failstream_queries::Role;
 use failstream_report::{Format, Listing, short_project};
 use serde_json::{Map, Value, json};
 
-use crate::advisor::Advisor;
-use crate::analysis::Analysis;
 use crate::app::App;
 use crate::cli::Filters;
 
@@ -15,12 +13,12 @@ pub const PROPOSAL_COLUMNS: &str = "id kind agent project title rules rule_actio
                                     is_estimate";
 
 pub fn sql(app: &App, query: &str, filters: &Filters) -> Result<()> {
-    let table = Analysis::open(app, filters)?.engine.table(query, &[])?;
+    let table = app.analysis(filters)?.engine.table(query, &[])?;
     app.print_list(&Listing { rows: table.objects()?, columns: table.columns })
 }
 
 pub fn findings(app: &App, filters: &Filters) -> Result<()> {
-    let mut findings = Analysis::open(app, filters)?.findings()?;
+    let mut findings = app.analysis(filters)?.findings()?;
     for finding in findings.iter_mut().filter(|it| it.is_experimental && app.format == Format::Table) {
         finding.classifier += " (experimental)";
     }
@@ -35,7 +33,7 @@ pub fn findings(app: &App, filters: &Filters) -> Result<()> {
 }
 
 pub fn proposals(app: &App, filters: &Filters) -> Result<()> {
-    let proposals = Advisor::open(app, filters)?.outlook()?.proposals;
+    let proposals = app.advisor(filters)?.proposals()?.offered;
     let columns = match app.format {
         Format::Table => "id kind project evidence.sessions title",
         _ => PROPOSAL_COLUMNS,
@@ -59,14 +57,14 @@ fn print_by_project(app: &App, mut listing: Listing, when_empty: &str) -> Result
 }
 
 pub fn classifiers(app: &App) -> Result<()> {
-    let catalog = app.config.catalog()?;
+    let catalog = app.setup.config.catalog()?;
     let described = catalog.with_role(Role::Classifier).map(|query| {
         let thresholds: Map<String, Value> =
             query.thresholds.iter().map(|it| (format!("{}.{}", query.id, it.name), it.value.into())).collect();
         json!({
             "id": query.id, "category": query.category(), "version": query.version, "purpose": query.purpose,
             "false_alarms": query.false_alarms, "thresholds": thresholds,
-            "layer": query.layer, "is_experimental": query.is_experimental,
+            "layer": query.harness_layer, "is_experimental": query.is_experimental,
         })
     });
     let columns = if app.format == Format::Table {

@@ -1,36 +1,32 @@
 //! `modes`.
 
 use anyhow::Result;
+use failstream_analysis::{Analysis, controller, study};
 use failstream_policy::claude_code::WorkMode;
 use failstream_report::section::{self, Section};
 use failstream_report::{Format, Listing, json, modes as output};
-use failstream_study::{Cluster, Group, modes};
 use serde::Serialize;
 
-use crate::analysis::Analysis;
 use crate::app::App;
 use crate::cli::ModesArgs;
 use crate::terminal::{self, note};
-use crate::{controller, study};
 
 pub fn run(app: &App, args: &ModesArgs) -> Result<()> {
     if let Some(mode) = args.emit.map(WorkMode::from) {
         // This checks the patterns.
-        app.config.catalog()?;
+        app.setup.config.catalog()?;
         note(format!(
             "Save this, and start `claude --settings FILE` in the project's root.\nIt cannot stop {}.",
             mode.gaps()
         ));
-        return terminal::print(&json(&mode.profile(&app.config.test_paths()))?);
+        return terminal::print(&json(&mode.profile(&app.setup.config.test_paths()))?);
     }
-    let analysis = Analysis::open(app, &args.filters)?;
-    let sessions = study::sessions(&analysis)?;
-    let all = Group::new(String::new(), &sessions, Cluster::Session);
+    let analysis = Analysis::without_cache(&app.setup, args.filters.scope()?, app.setup.config.catalog()?)?;
     if args.replay {
-        let trials = controller::replay(&analysis, &all)?;
+        let trials = controller::replay(&analysis)?;
         return print(app, args, &trials, output::controller(&trials), &output::handoffs(&trials));
     }
-    let modes = modes::of(&all, &analysis.engine.rows("SELECT * FROM stretches ORDER BY thread_id, stretch", &[])?);
+    let modes = study::modes(&analysis)?;
     print(app, args, &modes, output::modes(&modes), "")
 }
 

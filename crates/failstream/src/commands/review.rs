@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use anyhow::{Result, ensure};
+use failstream_analysis::Advisor;
 use failstream_report::detail;
 
-use crate::advisor::Advisor;
 use crate::app::App;
 use crate::cli::ReviewArgs;
 use crate::commands::accept::{apply, check_reach, preview};
@@ -24,7 +24,7 @@ pub fn run(app: &App, args: &ReviewArgs) -> Result<()> {
         terminal::is_attended(),
         "review needs a terminal; without one, use `proposals`, `show`, `accept` and `reject`"
     );
-    let mut advisor = Advisor::open(app, &args.filters)?;
+    let mut advisor = app.advisor(&args.filters)?;
     let mut rulings = Vec::new();
     let outcome = walk(&mut advisor, args, &mut rulings);
     decide::print(app, &rulings, false)?;
@@ -33,7 +33,7 @@ pub fn run(app: &App, args: &ReviewArgs) -> Result<()> {
 
 fn walk(advisor: &mut Advisor, args: &ReviewArgs, rulings: &mut Vec<Ruling>) -> Result<()> {
     let destination = args.destination.resolve()?;
-    let proposals = advisor.outlook()?.proposals;
+    let proposals = advisor.proposals()?.offered;
     if proposals.is_empty() {
         note("There is nothing to propose.");
     }

@@ -1,25 +1,22 @@
 //! `rules check`, `rules replay` and `rules audit`.
 
-use std::collections::BTreeSet;
 use std::fmt::Display;
+use std::fs;
 use std::path::{self, Path, PathBuf};
-use std::{env, fs};
 
 use anyhow::{Context, Result, bail, ensure};
-use failstream_ingest::Redactor;
+use failstream_analysis::folders;
+use failstream_analysis::rules::{self, unjudged_rules};
 use failstream_policy::{Decision, Verdict, claude_code, codex};
-use failstream_ratchet::{CLAUDE_CODE, CODEX, PastCall, Replay, audit};
+use failstream_ratchet::{CLAUDE_CODE, CODEX};
 use failstream_report::text::printable;
 use failstream_report::{Format, Listing, ratchet};
-use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::advisor::{Advisor, Site, holds_secret};
 use crate::app::{App, agent_name};
 use crate::cli::{CheckArgs, Filters, ReplayArgs};
 use crate::terminal::warn;
-use crate::{folders, past_calls};
 
 fn unknown_rules(agent: &str) -> String {
     format!("failstream knows the rules of {CLAUDE_CODE} and {CODEX} only, not of {agent}")
@@ -49,6 +46,7 @@ fn claude_code_verdict(args: &CheckArgs, input: &Value, project: &Path, extra: O
     for (file, reason) in policy.files().iter().filter_map(|file| Some((&file.path, file.voided.as_ref()?))) {
         warn(format!("the client ignores {}: {reason}", file.display()));
     }
+    unjudged_rules(&policy).into_iter().for_each(warn);
     let mode = args.mode.as_deref().map_or_else(|| Ok(policy.default_mode()), str::parse)?;
     Ok(policy.decide(&claude_code::Call::new(&args.tool, input, None), mode))
 }
@@ -89,53 +87,16 @@ pub fn replay(app: &App, args: &ReplayArgs) -> Result<()> {
     };
     args.allow.iter().try_for_each(|rule| check_rule(rule, Decision::Allow))?;
     args.deny.iter().try_for_each(|rule| check_rule(rule, Decision::Deny))?;
-    let advisor = Advisor::open(app, &args.filters)?;
-    let (mut replay, mut faults) = (Replay::default(), BTreeSet::new());
-    let sites = advisor.sites()?.into_iter().filter(|site| site.agent == agent);
-    past_calls::for_each(&advisor.analysis.engine, sites, |site, mut rows| {
-        if let Some(tool) = &args.tool {
-            rows.retain(|row| row.incident.call.tool.eq_ignore_ascii_case(tool.trim()));
-        }
-        let project = site.with_calls(rows.into_par_iter().map(PastCall::from).collect());
-        faults.extend(project.workspace.faults());
-        Ok(replay.add(&project, &args.allow, &args.deny)?)
-    })?;
-    faults.iter().for_each(|fault| warn(format!("{fault}, so every call counts as asking where it applies")));
+    let replay = rules::replay(&app.analysis(&args.filters)?, &agent, &args.allow, &args.deny, args.tool.as_deref())?;
     let columns = "calls asks_before asks_after successes_blocked refusals_allowed is_estimate";
     app.print_object(&replay, columns, || ratchet::replay(&replay))
 }
 
-/// Audits the stored projects that are on this machine, and the named or current folder.
 pub fn audit_settings(app: &App, filters: &Filters) -> Result<()> {
     if let Some(agent) = filters.agent.as_deref().map(agent_name).filter(|agent| agent != CLAUDE_CODE) {
         bail!("failstream audits the settings of {CLAUDE_CODE} only, not of {agent}");
     }
-    let advisor = match app.store() {
-        Err(error) if matches!(error.downcast_ref(), Some(failstream_store::Error::Missing(_))) => None,
-        _ => Some(Advisor::open(app, filters)?),
-    };
-    let sites = advisor.as_ref().map(Advisor::sites).transpose()?.unwrap_or_default();
-    let mut paths: Vec<_> = sites.into_iter().filter(|site| site.agent == CLAUDE_CODE).map(|it| it.project).collect();
-    paths.retain(|path| Path::new(path).is_absolute() && Path::new(path).is_dir());
-    let folder = filters.project.as_ref().map_or_else(env::current_dir, path::absolute)?;
-    let is_listed = paths.iter().any(|path| Path::new(path).canonicalize().ok() == folder.canonicalize().ok());
-    if folder.is_dir() && !is_listed {
-        paths.push(folder.to_string_lossy().into_owned());
-    }
-    ensure!(!paths.is_empty(), "the project {} is not on this machine", filters.project.as_deref().unwrap_or("."));
-
-    let redactor = Redactor::new(&app.config.ingest.redact)?;
-    let mut items = Vec::new();
-    for site in paths.iter().map(|path| Site::new(CLAUDE_CODE, path)) {
-        let calls = advisor.as_ref().map(|advisor| advisor.calls(&site)).transpose()?.unwrap_or_default();
-        for item in audit(&site.with_calls(calls), &|text| holds_secret(&redactor, text)) {
-            // The user's and the managed settings come up in every project.
-            if !items.contains(&item) {
-                items.push(item);
-            }
-        }
-    }
-    items.sort_by_key(|item| item.kind);
+    let items = rules::audit(&app.setup, filters.scope()?, filters.project.as_deref())?;
     let columns = if app.format == Format::Table {
         "kind rule file reason"
     } else {

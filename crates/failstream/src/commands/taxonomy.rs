@@ -1,14 +1,13 @@
 //! `taxonomy`.
 
 use anyhow::{Result, ensure};
+use failstream_analysis::{draft, study};
 use failstream_report::text::printable;
 use failstream_report::{Format, Listing, json, section, taxonomy};
-use failstream_study::accuracy;
 
-use crate::analysis::Analysis;
 use crate::app::App;
 use crate::cli::{Part, TaxonomyArgs};
-use crate::{draft, labels, study, terminal};
+use crate::terminal;
 
 pub fn run(app: &App, args: &TaxonomyArgs) -> Result<()> {
     ensure!(
@@ -19,29 +18,27 @@ pub fn run(app: &App, args: &TaxonomyArgs) -> Result<()> {
         args.part != Some(Part::Leftovers) || !args.anonymize,
         "leftovers quote the logs, so they cannot be anonymized; `taxonomy families` counts them"
     );
-    let mut catalog = app.config.catalog()?;
-    catalog.retain_classifiers(|query| query.category() != "audit");
-    let analysis = Analysis::with(app, &args.filters, catalog)?;
+    let analysis = study::open(&app.setup, args.filters.scope()?)?;
     if let Some(id) = &args.draft {
-        let drafted = draft::write(&analysis, &app.config, id)?;
+        let drafted = draft::write(&analysis, &app.setup.config, id)?;
         return app.print_object(&drafted, "classifier file", || printable(&format!("{}\n", drafted.file.display())));
     }
     if let Some(size) = args.sample {
-        let table = analysis.engine.table(&analysis.query("study_sample")?, &[&size.to_string()])?;
+        let table = study::sample(&analysis, size)?;
         // A sample is for filling in, so it is no use as a table.
         let format = if app.format == Format::Table { Format::Csv } else { app.format };
         return terminal::print(&Listing { rows: table.objects()?, columns: table.columns }.render(format, None)?);
     }
-    let judged = args.labels.as_deref().map(|path| labels::judge(&analysis, path)).transpose()?;
-    let sessions = study::sessions(&analysis)?;
-    let groups = study::groups(&analysis, &sessions, args)?;
-    let mut study = study::make(&analysis, &groups, args)?;
-    study.accuracy =
-        groups.iter().flat_map(|group| accuracy::of(group, judged.as_deref().unwrap_or_default())).collect();
-    if args.anonymize {
-        study.anonymize();
-    }
     let part = args.part.map(Part::name);
+    let request = study::Request {
+        part: part.as_deref(),
+        by: args.by.map(Into::into),
+        resample: args.resample.into(),
+        shuffles: args.shuffles,
+        labels: args.labels.as_deref(),
+        anonymize: args.anonymize,
+    };
+    let study = study::make(&analysis, &request, &terminal::progress("Shuffling {wide_bar} {pos}/{len}")?)?;
     let mut sections = taxonomy::sections(&study, args.by.is_some());
     sections.retain(|section| {
         part.as_ref().map_or(!section.is_empty() || section.name == "verdicts", |part| part == section.name)

@@ -8,14 +8,14 @@ use serde_json::json;
 use crate::app::App;
 
 pub fn compact(app: &App) -> Result<()> {
-    let done = app.store()?.compact()?;
+    let done = app.setup.store()?.compact()?;
     app.print_object(&done, "files_merged files_deleted", || {
         format!("Merged {}, and deleted {}.\n", counted(done.files_merged, "file"), done.files_deleted)
     })
 }
 
 pub fn repair(app: &App) -> Result<()> {
-    let store = app.store()?;
+    let store = app.setup.store()?;
     store.lock_exclusively()?;
     let damaged = [store.repair()?, Ledger::repair(&store)?].concat();
     app.print_object(&json!({ "damaged": damaged }), "damaged", || {

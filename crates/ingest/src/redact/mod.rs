@@ -55,7 +55,7 @@ impl Redactor {
         Ok(Self { user: user_patterns.iter().map(compile).collect::<Result<_, _>>()? })
     }
 
-    pub(crate) fn user_patterns(&self) -> Vec<&str> {
+    pub fn user_patterns(&self) -> Vec<&str> {
         self.user.iter().map(Regex::as_str).collect()
     }
 

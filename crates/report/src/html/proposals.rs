@@ -77,7 +77,7 @@ fn body(proposal: &Proposal, preview: Option<&Preview>) -> Markup {
         }
         (facts([
             ("Force", phrases::force(proposal).to_owned()),
-            ("Layer", proposal.layer.to_owned()),
+            ("Layer", proposal.layer.clone()),
             ("Replay", replay),
             ("Evidence", if proposal.evidence.calls > 0 { phrases::evidence(&proposal.evidence) } else { String::new() }),
             ("Where", format!("{} in `{}`", proposal.agent, proposal.project)),

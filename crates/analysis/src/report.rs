@@ -1,0 +1,139 @@
+//! Gathers all that a report shows.
+
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use anyhow::Result;
+use failstream_queries::Role;
+use failstream_ratchet::{Destination, Harness, Kind, LayerCount, Proposal, plan};
+use failstream_report::{Classifier, Filters, PROPOSALS_IN_PAGE, PlotData, Preview, Report};
+use jiff::Timestamp;
+
+use crate::advisor::Advisor;
+use crate::analysis::Analysis;
+use crate::site::Site;
+
+/// The largest projects get a picture of their graph.
+const GRAPHS: usize = 8;
+
+/// Those that a report reads. One that is missing here costs only time.
+const VIEWS: [&str; 12] = [
+    "call_facts",
+    "failure_rates",
+    "finding_evidence",
+    "findings",
+    "graph_edges",
+    "report_categories",
+    "report_days",
+    "report_groups",
+    "report_layers",
+    "report_projects",
+    "report_timelines",
+    "report_totals",
+];
+
+impl Advisor {
+    pub fn report(&self) -> Result<Report> {
+        self.prepare(&VIEWS)?;
+        let Analysis { engine, scope, catalog, .. } = &self.analysis;
+        let mut proposals = self.proposals()?;
+        proposals.effects.sort_by_key(|effect| Reverse(effect.accepted_at));
+        let mut findings = self.analysis.findings()?;
+        findings.retain(|it| !it.is_experimental);
+        let classifiers =
+            catalog.with_role(Role::Classifier).filter(|it| !it.is_experimental).map(|query| Classifier {
+                classifier: query.id.clone(),
+                version: query.version,
+                findings: findings.iter().filter(|finding| finding.classifier == query.id).count() as u64,
+            });
+        let harness = self.harnesses()?;
+        let largest: Vec<_> = harness.iter().take(GRAPHS).map(|it| Site::new(&it.agent, &it.project)).collect();
+        let time = |micros: Option<i64>| micros.map(Timestamp::from_microsecond).transpose();
+        let outcomes = "SELECT outcome, cause, count(*) AS calls FROM call_facts GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2";
+        let mut report = Report {
+            filters: Filters {
+                since: time(scope.since)?,
+                until: time(scope.until)?,
+                project: scope.project.clone(),
+                agent: scope.agent.clone(),
+            },
+            totals: engine.rows("SELECT * FROM report_totals", &[])?.pop().unwrap_or_default(),
+            plot_data: PlotData {
+                graphs: self.graphs(&largest, &proposals.offered)?,
+                days: engine.rows("SELECT * FROM report_days", &[])?,
+                groups: engine.rows("SELECT * FROM report_groups ORDER BY steps DESC, group_id LIMIT 10", &[])?,
+                rates: engine.rows("SELECT * FROM failure_rates ORDER BY session_id", &[])?,
+                marks: engine.rows("SELECT * FROM report_timelines ORDER BY wasted_steps DESC, session_id", &[])?,
+            },
+            proposals: proposals.offered,
+            effects: proposals.effects,
+            incurable_prompts: proposals.prompts_without_rule,
+            categories: engine.rows("SELECT * FROM report_categories ORDER BY place, category", &[])?,
+            outcomes: engine.rows(outcomes, &[])?,
+            projects: engine.rows("SELECT * FROM report_projects ORDER BY calls DESC, project", &[])?,
+            harness,
+            classifiers: classifiers.collect(),
+            findings,
+            is_anonymized: false,
+            previews: HashMap::new(),
+        };
+        let shown = report.proposals.iter().take(PROPOSALS_IN_PAGE);
+        report.previews = shown.map(|it| (it.id.clone(), preview(self, &report, it))).collect();
+        withhold_own_rules(&mut report);
+        Ok(report)
+    }
+
+    /// The project with most calls first.
+    fn harnesses(&self) -> Result<Vec<Harness>> {
+        let sql = "SELECT * FROM report_layers ORDER BY calls DESC, agent, project";
+        let counts: Vec<LayerCount> = self.analysis.engine.rows(sql, &[])?;
+        let sites = counts.chunk_by(|one, other| one.agent == other.agent && one.project == other.project);
+        Ok(sites
+            .map(|counts| Harness::of(&Site::new(&counts[0].agent, &counts[0].project).workspace(), counts))
+            .collect())
+    }
+}
+
+fn preview(advisor: &Advisor, report: &Report, proposal: &Proposal) -> Preview {
+    let workspace = Site::new(&proposal.agent, &proposal.project).workspace();
+    let edits = plan(&proposal.change, &workspace, &Destination::default()).unwrap_or_default();
+    let diff: String = edits.iter().map(|edit| edit.outline(Path::new(&proposal.project))).collect();
+    let mut words = vec!["failstream".to_owned(), "accept".to_owned(), proposal.id.clone()];
+    words.extend(
+        report
+            .filters
+            .given()
+            .map(|(name, value)| format!("--{name}={}", shlex::try_quote(&value).unwrap_or_default())),
+    );
+    let is_patch = !workspace.is_on_this_machine();
+    words.extend(is_patch.then(|| "--patch".to_owned()));
+    Preview {
+        diff: (!diff.is_empty()).then(|| advisor.redactor.redact(&diff).into_owned()),
+        command: words.join(" "),
+        is_patch,
+    }
+}
+
+/// A report is passed on, so it quotes none of the rules in the person's settings.
+fn withhold_own_rules(report: &mut Report) {
+    for proposal in &mut report.proposals {
+        let is_audit = proposal.kind == Kind::Tighten;
+        if is_audit {
+            proposal.change.rules.fill("…".to_owned());
+        }
+        let notes = proposal.notes.len();
+        // An audit's note starts with the rule that it is about.
+        proposal.notes.retain(|note| !(note.contains("the deny rule `") || is_audit && note.starts_with('`')));
+        if proposal.notes.len() < notes {
+            let id = &proposal.id;
+            proposal.notes.push(format!("A report leaves your own rules out; `failstream show {id}` names them."));
+        }
+    }
+    // A host or server that no call reached is known only from a rule.
+    for edges in &mut report.plot_data.graphs {
+        let reached: HashSet<_> =
+            edges.iter().filter(|it| it.used + it.refused > 0).map(|it| it.resource.clone()).collect();
+        edges.retain(|edge| !edge.resource.contains(':') || reached.contains(&edge.resource));
+    }
+}

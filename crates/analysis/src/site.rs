@@ -1,0 +1,31 @@
+//! One agent's work in one project.
+
+use failstream_ratchet::{PastCall, Project, Standing, Workspace};
+
+use crate::folders;
+
+/// An empty project stands for the sessions whose project is unknown.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Site {
+    pub agent: String,
+    pub project: String,
+}
+
+impl Site {
+    pub fn new(agent: &str, project: &str) -> Self {
+        Self { agent: agent.to_owned(), project: project.to_owned() }
+    }
+
+    pub fn of(standing: &Standing) -> Self {
+        Self::new(&standing.proposal.agent, &standing.project)
+    }
+
+    /// Its configuration, as it is now.
+    pub fn workspace(&self) -> Workspace {
+        Workspace::load(&self.agent, &self.project, folders::configuration())
+    }
+
+    pub(crate) fn with_calls(&self, calls: Vec<PastCall>) -> Project {
+        Project::new(self.project.clone(), self.workspace(), calls)
+    }
+}

@@ -1,0 +1,53 @@
+-- purpose: Each call with its outcome and its place in its thread. `target` is what it worked on.
+--   `prompt` is `approved`, `refused`, `unanswered` or `none`, and null where the log does not tell.
+--   `shows_success` is false where only failures could be seen, so that no rate may count the call.
+--   Its cost is `cost_ms`, at most ten minutes, and `tokens`, which the calls of one step share and which
+--   leave out cache reads.
+-- view: fixed joins, kept
+WITH placed AS (
+  -- Windows sort whole rows, so they get narrow ones.
+  SELECT c.call_id, c.thread_id, c.request_id, c.action, coalesce(v.outcome, 'unknown') AS outcome, v.subcause,
+         row_number() OVER (
+           PARTITION BY c.thread_id ORDER BY c.started_at, c.ordinal, c.source_line, c.call_id) AS position
+  FROM outcomes v RIGHT JOIN chosen_calls c ON v.call_id = c.call_id
+), started AS (
+  SELECT call_id, thread_id, position, min(position) OVER (PARTITION BY thread_id, coalesce(request_id, call_id)) AS step_start,
+         outcome <> 'unknown'
+           AND max(CASE WHEN outcome = 'ok' THEN 2 WHEN subcause = 'no_status' THEN 1 ELSE 0 END)
+                 OVER (PARTITION BY thread_id, action) <> 1 AS shows_success
+  FROM placed
+), stepped AS (
+  SELECT call_id, shows_success, CAST(position AS BIGINT) AS position,
+         CAST(dense_rank() OVER (PARTITION BY thread_id ORDER BY step_start) AS BIGINT) AS step
+  FROM started
+), judged AS (
+  SELECT c.* EXCLUDE (paths, shell_commands, reading_id), e.* EXCLUDE (call_id, outcome, prompt), s.* EXCLUDE (call_id),
+         coalesce(e.outcome, 'unknown') AS outcome, coalesce(e.prompt, a.prompt) AS prompt,
+         coalesce(e.stated_ms, (CAST(e.ended_at AS BIGINT) - CAST(c.started_at AS BIGINT)) / 1000) AS duration_ms,
+         r.input_tokens + coalesce(r.cache_write_tokens, 0) + coalesce(r.output_tokens, 0) AS tokens,
+         r.context_tokens, r.model
+  FROM approvals a
+  RIGHT JOIN (requests r
+    RIGHT JOIN (outcomes e
+      RIGHT JOIN (stepped s JOIN chosen_calls c ON c.call_id = s.call_id) ON e.call_id = c.call_id)
+    ON r.request_id = c.request_id) ON a.call_id = c.call_id
+)
+SELECT * EXCLUDE (message, stated_ms), coalesce(request_id, call_id) AS step_id,
+       -- A refusal's time is a person's or a prompt's. A call that took longer than its limit waited for approval.
+       CASE WHEN outcome IN ('denied', 'declined') OR coalesce(duration_ms, -1) < 0 THEN NULL
+            WHEN outcome = 'timeout' THEN least(duration_ms, timeout_ms, 600000)
+            WHEN action = 'delegate' OR duration_ms <= coalesce(timeout_ms, 120000) THEN least(duration_ms, 600000)
+       END AS cost_ms,
+       -- Errors are compared by their first line, so a bare heading must not be all of it.
+       regexp_replace(btrim(regexp_replace(replace(message, chr(13) || chr(10), chr(10)), '</?tool_use_error>|\x1b\[[0-9;]*[A-Za-z]', '', 'g')),
+                      '(?i)^(error:)\s*\n', '\1 ') AS error,
+       coalesce(
+         command,
+         CASE WHEN action = 'search' THEN subject END,
+         CASE WHEN starts_with(path, project || '/')
+                   -- Windows ignores letter case.
+                   OR ((substr(project, 2, 2) = ':/' OR starts_with(project, '//')) AND starts_with(lower(path), lower(project) || '/')) THEN
+           regexp_replace(substr(path, length(project) + 2), '^\.claude/worktrees/[^/]+/', '')
+              WHEN starts_with(project, 'benchmark:') AND starts_with(path, cwd || '/') THEN substr(path, length(cwd) + 2) END,
+         path, subject) AS target
+FROM judged

@@ -1,0 +1,63 @@
+-- purpose: The family of each error that its agent gives no cause for but `exit` or `other`. A message
+--   that names the fault comes first, since a test run may fail to compile. Then comes what the
+--   command was for, if all of its working parts agree.
+-- view: kept
+WITH failed AS (
+  SELECT c.call_id, c.session_id, c.tool, c.action, c.exit_code,
+         regexp_replace(replace(concat(c.error, chr(10), r.output_tail), chr(13), chr(10)),
+                        '^Exit code \d+\s*|\x1b\[[0-9;]*[A-Za-z]', '', 'g') AS text
+  FROM (SELECT call_id, session_id, tool, action, exit_code, error FROM call_facts
+        WHERE outcome = 'error' AND cause IN ('exit', 'other') AND subcause IS NULL) c
+  JOIN results r ON r.call_id = c.call_id
+), parts AS (
+  SELECT p.call_id, p.family, CASE
+    WHEN regexp_like(p.family, '^(git|gh) ') THEN CASE WHEN p.family = 'gh pr checks' THEN 'ci'
+                                                       WHEN starts_with(p.family, 'git ') THEN 'git' END
+    WHEN regexp_like(p.family, '(^|[ :/_-])(lint|fmt|format|vet|clippy|eslint|biome|prettier|gofmt|ruff|flake8|pylint|black|rubocop|shellcheck|pre-commit)\b') THEN 'lint'
+    WHEN regexp_like(p.family, '(^|[ :/_-])(tests?|e2e|pytest|unittest|runtests|nextest|jest|vitest|mocha|rspec|tox|ctest|playwright)\b') AND NOT p.is_helper THEN 'test'
+    WHEN regexp_like(p.family, '(^|[ :/_-])(build|compile|typecheck|type-check|tsc|mypy|pyright)\b|^(make|cmake|ninja|gcc|g\+\+|cc|clang|nvcc|javac|rustc|cargo check|\w*latex|bibtex)( |$)') THEN 'build'
+    END AS purpose
+  FROM shell_parts p JOIN failed f ON f.call_id = p.call_id
+), commands AS (
+  SELECT call_id, bool_or(family = 'curl') AS uses_curl,
+         CASE WHEN min(purpose) = max(purpose) THEN min(purpose) END AS purpose
+  FROM parts GROUP BY call_id
+)
+SELECT f.call_id, f.session_id, CASE
+  WHEN action <> 'shell' THEN CASE
+    WHEN starts_with(text, 'EISDIR') THEN 'directory'
+    WHEN regexp_like(text, '^[^\n]*(posix_spawn|spawn \S+ ENOENT)') THEN 'unknown_command'
+    WHEN regexp_like(text, '^[^\n]*(ECONNREFUSED|ENOTFOUND|ETIMEDOUT)') THEN 'network'
+    WHEN regexp_like(text, '^[^\n]*status code [45]\d\d') THEN 'service'
+    WHEN regexp_like(text, '(?i)^(error:\s*)?[^\n]*(validation error|invalid `?\w+|is required|error -32602)') THEN 'usage'
+    WHEN regexp_like(text, '(?i)^[^\n]*(not found|does not exist|no \w+ found)') THEN 'not_found'
+    WHEN starts_with(tool, 'mcp__') THEN 'service' END
+
+  -- PowerShell and cmd.exe. The names of PowerShell's exceptions are the same in every language.
+  WHEN exit_code = 9009 OR regexp_like(text, 'CommandNotFoundException|'' is\s+not\s+recognized\s+as\s+(an\s+internal|(the|a)\s+name\s+of)') THEN 'unknown_command'
+  WHEN regexp_like(text, '(?m)(^|: )ParserError:|is not a valid statement separator|was unexpected at this time\.|^The syntax of the command is incorrect') THEN 'shell_syntax'
+  WHEN regexp_like(text, 'ParameterBinding\w*Exception|parameter cannot be found that|(?m)^Invalid switch - ') THEN 'usage'
+
+  WHEN regexp_like(text, '(?m)^CONFLICT \(|^Automatic merge failed|error: could not apply ') THEN 'merge_conflict'
+  WHEN regexp_like(text, '(?m)^(\(eval\)|z?sh|\S*bash)[:\w -]*: (parse error|syntax error|unexpected EOF|bad substitution|unmatched|no matches found|=+ not found)') THEN 'shell_syntax'
+  WHEN regexp_like(text, '(?im)(command not found|^\S*sh: \d+: \S+: not found$|^\W*(error|mise ERROR|npm (ERR!|error))\W+(script not found|missing script|no task \S+ found))|\*\*\* No (rule to make target ''[\w-]+''\.|targets specified)') THEN 'unknown_command'
+  WHEN regexp_like(text, '(?m)^[[:word:]./() :\x{2009}-]{0,60}(?i:(unknown|unrecogni[sz]ed|illegal|invalid|unexpected|no such) (shorthand )?(flag|option|switch|argument|subcommand|command))\b|^flag provided but not defined|^[Uu]sage: |^accepts at most \d|^(rg: )?regex parse error|^[ef]?grep: (Unmatched|Invalid|Trailing|(brackets|parentheses|braces) |repetition-operator)|^jq: \d+ compile error|^failed to parse jq') THEN 'usage'
+  WHEN regexp_like(text, '\[(build|setup) failed\]|\(typecheck\)|\berror (TS|CS|MSB)\d+|(?m)^error\[E\d+\]|^error: could not compile|^\S+\.go:\d+:\d+: (undefined|cannot use|syntax error|not enough|too many)|^\S+\.(c|h|cu|cc|cpp|java):\d+(:\d+)?: (fatal )?error|undefined reference to|^CMake Error|^! LaTeX Error|^Build FAILED') THEN 'build'
+  WHEN regexp_like(text, 'ModuleNotFoundError|No module named|Cannot find (module|package) |ERR_MODULE_NOT_FOUND|externally-managed-environment|error while loading shared libraries|updates to go\.mod needed') THEN 'dependency'
+  WHEN regexp_like(text, '(?m)^\s*--- FAIL|^FAIL\s|^FAILED [(\w]|^\(fail\) |^\s*[1-9]\d* fail(ed|ing)?$|^=+ .*\b[1-9]\d* failed|^\s*Tests?:?\s+[1-9]\d* failed|^test result: FAILED|^Failed! +- Failed|^\[test[\w:-]*\] ERROR|^error: script "test[\w:-]*" exited') THEN 'test'
+  WHEN regexp_like(text, '(?m)^\[(lint|fmt)[\w:-]*\] ERROR|^[1-9]\d* issues?:$|^✖ \d+ problems?|^Would reformat|^error: script "lint[\w:-]*" exited') THEN 'lint'
+  WHEN regexp_like(text, '(?i)could not resolve host|connection (refused|reset|timed out)|ECONNREFUSED|ENOTFOUND|network is unreachable|actively refused it|no such host is known|remote name could not be resolved|unable to connect to the remote server')
+       OR (uses_curl AND exit_code IN (6, 7, 28, 35, 52, 56)) THEN 'network'
+  WHEN regexp_like(text, '\(HTTP [45]\d\d\)|HTTP [45]\d\d:|"status": ?"[45]\d\d"|\bGraphQL: ') THEN 'service'
+  WHEN regexp_like(text, '(?m)^(Error: in prepare|Parse error( near line \d+)?:|ERROR:  |ERROR \d{4} \()') THEN 'sql'
+  WHEN regexp_like(text, '(?m)^[^\n]*: (?i:permission denied|operation not permitted)|\bEACCES\b|Access (to the path .* )?is denied|UnauthorizedAccess|: PermissionDenied:|running scripts is disabled|^sudo: a (terminal|password) is required') THEN 'permission'
+  WHEN regexp_like(text, '(?m)^error: failed to push|^The following paths are ignored|^error: (Your local changes|The following untracked)|^fatal: pathspec |^nothing (added )?to commit|^no changes added to commit')
+       OR (purpose = 'git' AND regexp_like(text, '(?m)^(fatal|error): ')) THEN 'git'
+  WHEN regexp_like(text, '(?i)no such file or directory|directory not found|\bENOENT\b|cannot find (path ''|the (file|path) specified)|could not find a part of the path|ItemNotFoundException|\(os error [23]\)|(?m)^File Not Found$') THEN 'missing_path'
+  WHEN purpose IN ('lint', 'test', 'build', 'ci') THEN purpose
+  WHEN regexp_like(text, '(?m)^Traceback \(most recent|^panic: |panicked at|Segmentation fault|^Unhandled exception|^[\w.]+(Error|Exception)(: |$)') THEN 'exception'
+  WHEN exit_code IN (124, 130, 137, 143, -1073741510) THEN 'stopped'
+  -- Early versions of Claude Code write `Error` for no output.
+  WHEN regexp_like(text, '^\s*(Error\s*)?$') THEN 'silent'
+  END AS family
+FROM failed f LEFT JOIN commands c ON c.call_id = f.call_id

@@ -1,0 +1,15 @@
+-- purpose: Runs of three commands in one folder that many sessions type again, and that work. A run's
+--   evidence is its second and third call: the steps that a script would spare.
+-- threshold: min_sessions = 3, sessions in which the run must work
+-- threshold: min_times = 5, times that it must work
+-- retired: min_length, min_success
+WITH usual_runs AS (
+  SELECT agent, project, script
+  FROM (SELECT agent, project, members, script, count(*) AS times FROM command_runs
+        GROUP BY agent, project, members, script
+        HAVING count(DISTINCT session_id) >= ${min_sessions} AND count(*) >= ${min_times})
+  -- The same commands in another order are the same habit.
+  QUALIFY row_number() OVER (PARTITION BY agent, project, members ORDER BY times DESC, script) = 1
+)
+SELECT 'sequence' AS template, r.script AS subject, r.families AS detail, unnest(make_array(r.second_id, r.third_id)) AS call_id
+FROM usual_runs u JOIN command_runs r ON r.agent = u.agent AND r.project = u.project AND r.script = u.script
