@@ -6,6 +6,7 @@ use super::path_pattern::Anchors;
 use super::policy::Entry;
 use super::rule::{Rule, Target, matches_domain, matches_name};
 use super::{Call, Mode, Policy, paths};
+use crate::words::base_name;
 use crate::{Cause, Decision, Gap, Verdict};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -59,7 +60,8 @@ impl<'a> Judge<'a> {
     }
 
     fn examine_file(&mut self, path: &str, access: Access, granted: bool) {
-        for path in self.spellings(path, self.cwd) {
+        let spellings = self.spellings(path, self.cwd);
+        for path in spellings.clone() {
             self.deny_path(&path, access);
             let tool = if access == Access::Read { "Read" } else { "Edit" };
             if let Some(entry) = self.path_rule(Decision::Ask, tool, &path) {
@@ -71,10 +73,20 @@ impl<'a> Judge<'a> {
             } else {
                 self.guard_name(&path);
             }
-            if !granted {
-                self.require_path(&path, access, self.mode == Mode::AcceptEdits);
-            }
         }
+        if let Some(link) = spellings.last().filter(|path| access == Access::Write && self.is_link(path)) {
+            self.unchecked(link, "a write to a symbolic link, which the client refuses");
+        }
+        if !granted {
+            self.require_path(&spellings, access, self.mode == Mode::AcceptEdits);
+        }
+    }
+
+    /// Whether the file itself is a link, and not only a folder above it.
+    fn is_link(&self, path: &str) -> bool {
+        let real = |path: &str| (self.policy.resolve_link)(path).unwrap_or_else(|| path.to_owned());
+        let folder = paths::parent(path);
+        (self.policy.resolve_link)(path).is_some_and(|target| target != paths::absolute(base_name(path), &real(folder)))
     }
 
     pub fn decision(&self) -> Decision {
@@ -193,11 +205,16 @@ impl<'a> Judge<'a> {
         self.gaps.push(Gap::new(text, Cause::Unchecked(shape)));
     }
 
-    /// Leaves a gap unless a rule or the working folders cover the path. An `Edit` allow also reads.
-    pub fn require_path(&mut self, path: &str, access: Access, may_write_inside: bool) {
-        if (access == Access::Read || may_write_inside) && self.is_in_working_folder(path) {
-            return;
+    /// Leaves a gap unless the working folders cover every spelling of a path, or else rules do.
+    pub fn require_path(&mut self, spellings: &[String], access: Access, may_write_inside: bool) {
+        let is_inside = spellings.iter().all(|path| self.is_in_working_folder(path));
+        if !(is_inside && (access == Access::Read || may_write_inside)) {
+            spellings.iter().for_each(|path| self.require_path_rule(path, access));
         }
+    }
+
+    /// An `Edit` allow also reads.
+    fn require_path_rule(&mut self, path: &str, access: Access) {
         let edit = self.path_rule(Decision::Allow, "Edit", path);
         let (entry, cause) = match access {
             Access::Read => (self.path_rule(Decision::Allow, "Read", path).or(edit), Cause::ReadOutside),

@@ -97,6 +97,12 @@ fn agrees_on_cases_aimed_at_its_gaps() {
     assert!(agreement("claude-code-gaps.jsonl") >= 0.97);
 }
 
+#[test]
+fn agrees_on_varied_cases() {
+    assert!(agreement("claude-code-varied.jsonl") >= 0.97);
+    assert!(agreement("claude-code-unseen.jsonl") >= 0.97);
+}
+
 /// Many of these are constructs that the matcher asks about on purpose.
 #[test]
 fn allows_no_probe_that_the_client_stops() {

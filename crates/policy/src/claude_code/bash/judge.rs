@@ -110,8 +110,10 @@ impl Judge<'_> {
         } else if access == Access::Write && !moved_to.is_empty() {
             self.unchecked(&word.source, "a write after cd");
         } else {
-            for path in self.candidates(word, moved_to) {
-                self.require_path(&path, access, may_write_inside);
+            let mut from_each: Vec<_> = self.bases(moved_to).map(|base| self.spellings(path, base)).collect();
+            from_each.dedup();
+            for spellings in from_each {
+                self.require_path(&spellings, access, may_write_inside);
             }
         }
     }
