@@ -206,7 +206,7 @@ fn one_pattern_in_two_agents_is_two_proposals_with_their_own_effects() {
     scratch.run(&["accept", &ids[0]]);
     assert_eq!(scratch.proposal_id("close"), ids[1]);
 
-    ingest(&scratch, "later", "on-request", |_| vec![plain("git status", PASSED)]);
+    ingest(&scratch, "later", "on-request", |_| vec![plain("git commit -m a", PASSED)]);
     let effects = scratch.json(&["effect"]);
     assert_eq!(column(&effects, "agent"), ["codex"]);
     assert_eq!(effects[0]["before"], json!({ "opportunities": 3, "failures": 3 }));

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::log::{Log, approved, not_granted, ok, refused, sessions, unasked};
-use crate::scratch::{Scratch, column};
+use crate::scratch::{Scratch, column, text};
 
 const LOCAL: &str = "project/.claude/settings.local.json";
 
@@ -41,6 +41,30 @@ fn check_names_the_rule_the_file_and_the_uncovered_part() {
 }
 
 #[test]
+fn rules_that_cannot_be_judged_are_named_by_every_command() {
+    let scratch = Scratch::new();
+    scratch
+        .write(LOCAL, r#"{"permissions": {"allow": ["PowerShell(node *)"], "deny": ["PowerShell(Remove-Item *)"]}}"#);
+    scratch.ingest([Log::new("a").cwd(&scratch.project()).call(
+        "PowerShell",
+        json!({ "command": "node a.js" }),
+        ok(""),
+    )]);
+    let run = |args: &[&str]| {
+        let output = scratch.run(&[&["rules"], args, &["--format", "json"]].concat());
+        let warnings = text(&output.stderr);
+        assert!(warnings.contains("cannot match the PowerShell rules in "), "{args:?}: {warnings}");
+        (serde_json::from_slice::<Value>(&output.stdout).unwrap(), warnings)
+    };
+    let input = r#"{"command": "Remove-Item a.txt"}"#;
+    let check =
+        ["check", "--project", "project", "--tool", "PowerShell", "--input", input, "--mode", "bypassPermissions"];
+    assert_eq!(run(&check).0["decision"], "ask");
+    assert_eq!(column(&run(&["audit"]).0, "kind"), ["any_program"]);
+    assert!(run(&["replay", "--deny", "Monitor(make *)"]).1.contains("the Monitor rules that you gave"));
+}
+
+#[test]
 fn replay_counts_prompts_blocked_successes_and_allowed_refusals() {
     let scratch = Scratch::new();
     scratch.write(LOCAL, r#"{"permissions": {"allow": ["Bash(make lint)"]}}"#);
@@ -53,7 +77,8 @@ fn replay_counts_prompts_blocked_successes_and_allowed_refusals() {
     };
     scratch.ingest([work(Log::new("here").cwd(&scratch.project())), work(Log::new("absent"))]);
     let replay = |args: &[&str]| scratch.json(&[&["rules", "replay"], args].concat());
-    assert_eq!(figures(&replay(&[])), [7, 7, 0, 0]);
+    // No mode is recorded, so the edits are not taken to have asked.
+    assert_eq!(figures(&replay(&[])), [5, 5, 0, 0]);
     let changed = replay(&["--tool", "Bash", "--allow", "Bash(npm test)", "--deny", "Bash(ls *)"]);
     assert_eq!((figures(&changed), &changed["is_estimate"]), ([5, 1, 2, 2], &json!(true)));
     assert_eq!(changed["examples"]["refusals_allowed"][0]["command"], "npm test");
