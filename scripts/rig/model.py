@@ -1,0 +1,86 @@
+"""A scripted model behind Anthropic's Messages API, on loopback."""
+
+import json
+import threading
+import uuid
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any
+
+Json = dict[str, Any]
+
+
+@dataclass
+class Call:
+    """One reply of the model. `before` runs just before it is sent."""
+
+    tool: str
+    input: Json
+    before: Callable[[], None] = lambda: None
+    id: str = field(default_factory=lambda: f"toolu_{uuid.uuid4().hex}")
+
+
+def bash(command: str) -> Call:
+    return Call("Bash", {"command": command})
+
+
+def events(call: Call | None, model: str) -> Iterator[Json]:
+    """The stream that makes a call, or that ends the turn."""
+    block: Json = {"type": "text", "text": ""}
+    delta = {"type": "text_delta", "text": "Done."}
+    if call:
+        call.before()
+        block = {"type": "tool_use", "id": call.id, "name": call.tool, "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(call.input)}
+    message = {
+        "id": f"msg_{uuid.uuid4().hex}",
+        "type": "message",
+        "role": "assistant",
+        "model": model,
+        "content": [],
+        "usage": {"input_tokens": 1000, "output_tokens": 1},
+    }
+    yield {"type": "message_start", "message": message}
+    yield {"type": "content_block_start", "index": 0, "content_block": block}
+    yield {"type": "content_block_delta", "index": 0, "delta": delta}
+    yield {"type": "content_block_stop", "index": 0}
+    stop = {"stop_reason": "tool_use" if call else "end_turn", "stop_sequence": None}
+    yield {"type": "message_delta", "usage": {"output_tokens": 40}, "delta": stop}
+    yield {"type": "message_stop"}
+
+
+@contextmanager
+def serve(calls: Iterable[Call]) -> Iterator[str]:
+    """Gives the address of a model that makes these calls, one for each request."""
+    script = iter(calls)
+
+    class Handler(BaseHTTPRequestHandler):
+        def log_message(self, format: str, *args: object) -> None:
+            pass
+
+        def do_POST(self) -> None:
+            body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+            if self.path.split("?")[0] != "/v1/messages":
+                self.send_error(404)
+                return
+            # A request without tools is the client's own, such as one for a title.
+            call = next(script, None) if body.get("tools") else None
+            stream = "".join(
+                f"event: {it['type']}\ndata: {json.dumps(it)}\n\n"
+                for it in events(call, body["model"])
+            )
+            self.send_response(200)
+            self.send_header("content-type", "text/event-stream")
+            # The client drops its own requests when it exits.
+            with suppress(ConnectionError):
+                self.end_headers()
+                self.wfile.write(stream.encode())
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
