@@ -1,6 +1,7 @@
 """Times failstream against DuckDB on a folder of Claude Code logs, on Linux."""
 
 import argparse
+import json
 import os
 import shutil
 import subprocess
@@ -8,6 +9,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
@@ -24,9 +26,22 @@ LARGE: dict[str, Callable[[Path, Path], None]] = {
 }
 
 
+@dataclass
+class Job:
+    command: Command
+    is_first: bool = False
+    """It starts with no store."""
+    before: Command | None = None
+    """Runs before it, and is not timed."""
+
+
+def environment(home: Path) -> dict[str, str]:
+    return {"HOME": str(home), "FAILSTREAM_MANAGED_DIR": str(home)}
+
+
 def measure(command: Command, home: Path) -> tuple[float, float]:
     """Seconds, and peak megabytes."""
-    env = {"HOME": str(home), "FAILSTREAM_MANAGED_DIR": str(home)}
+    env = environment(home)
     quiet = subprocess.DEVNULL
     start = time.perf_counter()
     child = subprocess.Popen(command, env=env, stdout=quiet, stderr=quiet)
@@ -40,15 +55,30 @@ def size(folder: Path) -> int:
     return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
 
 
-def in_turn(jobs: dict[str, Command], rounds: int, home: Path) -> dict[str, Runs]:
+def in_turn(jobs: dict[str, Job], rounds: int, home: Path) -> dict[str, Runs]:
     """In turn, so that a machine which slows down slows all alike."""
     results: dict[str, Runs] = {name: [] for name in jobs}
     for _ in range(rounds):
-        for name, command in jobs.items():
-            if name != "ingest again":
+        for name, job in jobs.items():
+            if job.is_first:
                 shutil.rmtree(home / "store", ignore_errors=True)
-            results[name].append(measure(command, home))
+            if job.before:
+                measure(job.before, home)
+            results[name].append(measure(job.command, home))
     return results
+
+
+def a_proposal(program: Path, logs: Path, home: Path) -> str:
+    """The id of the best one that changes a file."""
+    command: Command = [program, "run", logs, "--store", home / "store"]
+    run = subprocess.run(
+        [*command, "--format", "json"],
+        env=environment(home),
+        capture_output=True,
+        check=True,
+    )
+    proposals = json.loads(run.stdout)["proposals"]
+    return str(next(it["id"] for it in proposals if it["files"]))
 
 
 def show(results: dict[str, Runs], name: str, base: str) -> None:
@@ -56,7 +86,9 @@ def show(results: dict[str, Runs], name: str, base: str) -> None:
     seconds = median(run[0] for run in runs)
     ratio = median(a[0] / b[0] for a, b in zip(runs, results[base]))
     peak = max(run[1] for run in runs)
-    print(f"{name:13} {seconds:6.2f} s {peak:5.0f} MB {ratio:5.2f} x {base}")
+    print(
+        f"{name:13} {seconds:6.2f} s {peak:5.0f} MB {ratio:5.2f} x {base}", flush=True
+    )
 
 
 def main() -> None:
@@ -70,22 +102,46 @@ def main() -> None:
     yardstick = Path(__file__).with_name("duckdb_extract.py")
     with tempfile.TemporaryDirectory() as scratch:
         home, store = Path(scratch), Path(scratch, "store")
-        jobs: dict[str, Command] = {
-            "DuckDB": [sys.executable, yardstick, logs, home / "calls.parquet"],
-            "run": [program, "run", logs, "--store", store],
-            "ingest": [program, "ingest", logs, "--store", store],
-            "ingest again": [program, "ingest", logs, "--store", store],
+        earlier, newest = (
+            home / "earlier",
+            inputs.all_but_newest(logs, home / "earlier"),
+        )
+        proposal = a_proposal(program, logs, home)
+
+        def failstream(*words: str | Path) -> Command:
+            return [program, *words, "--store", store]
+
+        jobs = {
+            "DuckDB": Job([sys.executable, yardstick, logs, home / "calls.parquet"]),
+            "ingest": Job(failstream("ingest", logs), is_first=True),
+            "ingest again": Job(failstream("ingest", logs)),
+            "one more": Job(
+                failstream("run", earlier, newest),
+                is_first=True,
+                before=failstream("run", earlier),
+            ),
+            "run": Job(failstream("run", logs), is_first=True),
+            "proposals": Job(failstream("proposals")),
+            "show": Job(failstream("show", proposal)),
+            "accept": Job(failstream("accept", "--dry-run", proposal)),
         }
         results = in_turn(jobs, args.rounds, home)
         for name in jobs:
             show(results, name, "DuckDB")
-        print(f"store: {size(store) / size(logs):.1%} of the logs", flush=True)
+        for folder in ["data", "cache"]:
+            share = size(store / folder) / size(logs)
+            print(f"the store's {folder}: {share:.1%} of the logs", flush=True)
+        pair = {"run": jobs["run"], "taxonomy": Job(failstream("taxonomy"))}
+        show(in_turn(pair, 1 if args.quick else LARGE_ROUNDS, home), "taxonomy", "run")
         for name, make in ({} if args.quick else LARGE).items():
             large = home / "large"
             make(logs, large)
             # Writing the input out would otherwise compete with the run.
             os.sync()
-            pair = {"run": jobs["run"], name: [program, "run", large, "--store", store]}
+            pair = {
+                "run": jobs["run"],
+                name: Job(failstream("run", large), is_first=True),
+            }
             show(in_turn(pair, LARGE_ROUNDS, home), name, "run")
             shutil.rmtree(large)
 

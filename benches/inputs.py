@@ -4,12 +4,28 @@ import itertools
 import json
 import os
 import re
+import shutil
 from pathlib import Path
 
 IDS = re.compile(
     rb"toolu_|msg_|req_|(?=[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})[0-9a-f]"
 )
 SESSION = re.compile(rb'"sessionId": ?"[^"]*"')
+TIME = re.compile(rb'"timestamp": ?"(\d{4}-[^"]*)"')
+
+
+def all_but_newest(logs: Path, into: Path) -> Path:
+    """Copies the logs less the newest session that made a call, and gives its file."""
+
+    def last_time(path: Path) -> bytes:
+        text = path.read_bytes()
+        is_session = b'"tool_use"' in text and not path.name.startswith("agent-")
+        return max(TIME.findall(text), default=b"") if is_session else b""
+
+    newest = max(sorted(logs.rglob("*.jsonl")), key=last_time)
+    shutil.copytree(logs, into)
+    (into / newest.relative_to(logs)).unlink()
+    return newest
 
 
 def multiply(logs: Path, into: Path, times: int = 10) -> None:

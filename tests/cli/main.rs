@@ -6,6 +6,7 @@ mod audits;
 mod browser;
 #[cfg(unix)]
 mod bucket;
+mod cache;
 mod check;
 mod classifiers;
 #[cfg(all(unix, feature = "cluster"))]

@@ -1,6 +1,7 @@
 //! Replays the controller at its configured thresholds, and at others.
 
 use anyhow::Result;
+use failstream_engine::Variant;
 use failstream_study::controller::{Firing, Handoff, RULES, Trial, trial};
 use failstream_study::{Cluster, Group};
 use serde::Deserialize;
@@ -31,14 +32,15 @@ pub fn replay(analysis: &Analysis) -> Result<Vec<Trial>> {
     let configured: Vec<Firing> = engine.rows(FIRINGS, &[])?;
     let usual_waste = engine.rows::<Usual>(USUAL_WASTE, &[])?.pop().map_or(0.0, |it| it.share);
     // The rules do not affect each other, so one run tries another value for each.
-    let [first, second] = [0, 1].map(|choice| -> Result<Vec<Firing>> {
+    let variant = |choice: usize| -> Result<Variant> {
         let mut catalog = catalog.clone();
         RULES
             .iter()
             .try_for_each(|(_, name, values)| catalog.set_threshold(&format!("controller.{name}"), values[choice]))?;
-        Ok(engine.with_changed(catalog, "controller")?.rows(FIRINGS, &[])?)
-    });
-    let (others, mut trials) = ([first?, second?], Vec::new());
+        Ok(Variant { catalog, changed: "controller".to_owned(), rows: None })
+    };
+    let others: Vec<Vec<Firing>> = engine.rows_in_variants([variant(0)?, variant(1)?], FIRINGS, || ())?;
+    let mut trials = Vec::new();
     for (rule, name, values) in RULES {
         let value = catalog.threshold(&format!("controller.{name}")).unwrap_or_default();
         let handoff = configured.iter().rfind(|it| it.rule == rule).map(|it| handoff(analysis, it)).transpose()?;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::Result;
-use failstream_engine::{Engine, Scope, Table};
+use failstream_engine::{Engine, Scope, Table, Variant};
 use failstream_queries::Role;
 use failstream_study::chance::Firing;
 use failstream_study::{
@@ -157,13 +157,17 @@ fn with_shuffles<T: DeserializeOwned>(
     let sql = analysis.query("shuffled_calls")?;
     let mut catalog = analysis.catalog.clone();
     catalog.retain_classifiers(|query| query.needs_order);
-    let round = |seed: u32| {
-        all(&analysis.engine.with_replaced(catalog.clone(), "call_facts", &sql, &[&seed.to_string()])?, view)
+    let round = |seed: u32| Variant {
+        catalog: catalog.clone(),
+        changed: "call_facts".to_owned(),
+        rows: Some((sql.clone(), seed.to_string())),
     };
-    Ok((
-        real,
-        (0..rounds).inspect(|&done| progress(u64::from(done) + 1, rounds.into())).map(round).collect::<Result<_>>()?,
-    ))
+    let mut done = 0;
+    let on_done = || {
+        done += 1;
+        progress(done, rounds.into());
+    };
+    Ok((real, analysis.engine.rows_in_variants((0..rounds).map(round), &format!("SELECT * FROM {view}"), on_done)?))
 }
 
 fn test_against_chance(
@@ -205,7 +209,7 @@ fn rule(analysis: &Analysis, study: &Study) -> Vec<verdict::Ruling> {
 fn move_thresholds(analysis: &Analysis, groups: &[Group]) -> Result<Vec<sensitivity::Sensitivity>> {
     let Analysis { engine, catalog, .. } = analysis;
     let present: Vec<Firing> = all(engine, "study_firings")?;
-    let mut trials = Vec::new();
+    let (mut trials, mut variants) = (Vec::new(), Vec::new());
     for (name, threshold) in catalog.thresholds().filter(|(_, threshold)| threshold.value > 0.0) {
         let owner = name.rsplit_once('.').unwrap_or_default().0;
         let dependents = engine.made_from(owner);
@@ -215,17 +219,19 @@ fn move_thresholds(analysis: &Analysis, groups: &[Group]) -> Result<Vec<sensitiv
         if classifiers.is_empty() {
             continue;
         }
-        let [lower, higher] = threshold.neighbours().map(|value| -> Result<(f64, Vec<Firing>)> {
+        for value in threshold.neighbours() {
             catalog.set_threshold(&name, value)?;
-            Ok((value, all(&engine.with_changed(catalog.clone(), owner)?, "study_firings")?))
-        });
-        trials.push((name, classifiers, lower?, threshold.value, higher?));
+            variants.push(Variant { catalog: catalog.clone(), changed: owner.to_owned(), rows: None });
+        }
+        trials.push((name, classifiers, threshold));
     }
+    let moved: Vec<Vec<Firing>> = engine.rows_in_variants(variants, "SELECT * FROM study_firings", || ())?;
     let mut rows = Vec::new();
     for group in groups {
         let first = rows.len();
-        for (name, classifiers, lower, value, higher) in &trials {
-            let settings = [(lower.0, &lower.1[..]), (*value, &present[..]), (higher.0, &higher.1[..])];
+        for ((name, classifiers, threshold), moved) in trials.iter().zip(moved.chunks(2)) {
+            let [lower, higher] = threshold.neighbours();
+            let settings = [(lower, &moved[0][..]), (threshold.value, &present[..]), (higher, &moved[1][..])];
             rows.extend(classifiers.iter().map(|classifier| sensitivity::of(group, classifier, name, settings)));
         }
         rows[first..].sort_by(|one, other| one.classifier.cmp(&other.classifier));

@@ -36,7 +36,7 @@ use datafusion::scalar::ScalarValue;
 use failstream_model::Micros;
 use failstream_queries::{Catalog, Query};
 use failstream_store::{Cache, Snapshot};
-use futures::TryStreamExt;
+use futures::{StreamExt, TryStreamExt, stream};
 use serde::de::DeserializeOwned;
 use tokio::runtime::Runtime;
 
@@ -145,6 +145,15 @@ pub struct ClusterSettings {
     /// The scheduler's.
     pub url: String,
     pub partitions: usize,
+}
+
+/// The same analysis with one query changed.
+pub struct Variant {
+    pub catalog: Catalog,
+    /// The id of the query that has other thresholds in `catalog`, or that `rows` stand in for.
+    pub changed: String,
+    /// A query, and its `$1`.
+    pub rows: Option<(String, String)>,
 }
 
 pub struct Engine {
@@ -322,17 +331,24 @@ impl Engine {
         self.views.made_from(id)
     }
 
-    /// An engine for a catalog in which the query `id` has other thresholds.
-    pub fn with_changed(&self, catalog: Catalog, id: &str) -> Result<Self, Error> {
-        let views = self.run.runtime.block_on(self.views.vary(catalog, id, None))?;
-        Ok(Self { views: Rc::new(views), run: self.run.clone() })
-    }
-
-    /// An engine in which the view `id` holds the rows that `sql` gives here.
-    pub fn with_replaced(&self, catalog: Catalog, id: &str, sql: &str, parameters: &[&str]) -> Result<Self, Error> {
-        let rows = self.run.runtime.block_on(self.frame(sql, parameters))?;
-        let views = self.run.runtime.block_on(self.views.vary(catalog, id, Some(rows)))?;
-        Ok(Self { views: Rc::new(views), run: self.run.clone() })
+    /// The rows that `sql` gives in each variant, in order. What a variant does not change is computed only once.
+    pub fn rows_in_variants<T: DeserializeOwned>(
+        &self,
+        variants: impl IntoIterator<Item = Variant>,
+        sql: &str,
+        mut on_done: impl FnMut(),
+    ) -> Result<Vec<Vec<T>>, Error> {
+        let run = async |Variant { catalog, changed, rows }| {
+            let rows = match rows {
+                Some((sql, parameter)) => Some(self.frame(&sql, &[&parameter]).await?),
+                None => None,
+            };
+            let views = self.views.vary(catalog, &changed, rows).await?;
+            Table::collect(views.plan(sql).await?).await?.deserialize(sql)
+        };
+        // Each is mostly a chain of steps, which would leave the other cores idle.
+        let results = stream::iter(variants).map(run).buffered(self.views.threads());
+        self.run.runtime.block_on(results.inspect(|_| on_done()).try_collect())
     }
 
     async fn frame(&self, sql: &str, parameters: &[&str]) -> Result<DataFrame, Error> {

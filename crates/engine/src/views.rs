@@ -37,6 +37,10 @@ impl Views {
         &self.catalog
     }
 
+    pub fn threads(&self) -> usize {
+        self.threads
+    }
+
     pub fn state(&self) -> SessionState {
         self.context.state()
     }

@@ -11,7 +11,7 @@ mod time;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
-use clap::{CommandFactory, Parser};
+use clap::CommandFactory;
 
 use app::App;
 use cli::{Cli, Command, FormatName, RulesCommand};
@@ -24,7 +24,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
     terminal::show_messages();
-    match run(Cli::parse()) {
+    match run(Cli::from_arguments()) {
         Ok(status) => status,
         Err(error) => {
             terminal::note(format!("error: {error:#}"));

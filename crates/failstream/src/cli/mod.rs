@@ -1,11 +1,12 @@
 //! The command line. `docs/commands.md` is its manual.
 
 mod conduct;
+mod help;
 mod taxonomy;
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 use failstream_model::Micros;
 use failstream_policy::Scope;
 use failstream_queries::{Catalog, Role};
@@ -23,6 +24,13 @@ pub struct Cli {
     pub command: Command,
     #[command(flatten)]
     pub globals: Globals,
+}
+
+impl Cli {
+    /// Ends the program if the arguments are wrong, or ask for help.
+    pub fn from_arguments() -> Self {
+        Self::from_arg_matches(&help::grouped(Self::command()).get_matches()).unwrap_or_else(|error| error.exit())
+    }
 }
 
 #[derive(Debug, Args)]
@@ -44,7 +52,7 @@ pub struct Globals {
 
 #[derive(Debug, Subcommand)]
 pub enum Command {
-    /// Ingest logs, then report on the store
+    /// Read your agents' logs, and report what is worth changing
     Run {
         #[command(flatten)]
         ingest: IngestArgs,
