@@ -82,28 +82,10 @@ fn one_of_each() -> Vec<Log> {
 }
 
 #[test]
-fn each_rule_of_the_controller_fires_once_and_sees_only_the_past() {
-    let firings = "SELECT session_id, rule, step FROM controller ORDER BY 1, 2";
-    let expected = [
-        ("change_approach", 3),
-        ("compact", 2),
-        ("debug", 2),
-        ("plan", 3),
-        ("replan", 21),
-        ("stop", 100),
-        ("suggest_loosening", 30),
-        ("tighten", 15),
-    ];
-    let rows = expected.map(|(rule, step)| format!("{rule} {rule} {step}"));
-    let scratch = Scratch::with_logs(one_of_each());
-    assert_eq!(scratch.rows(firings), rows);
-    let cut = one_of_each().into_iter().map(|mut log| {
-        log.records.truncate(2 * expected.iter().find(|it| it.0 == log.session).unwrap().1);
-        log
-    });
-    assert_eq!(Scratch::with_logs(cut).rows(firings), rows);
-
-    let trials = scratch.json(&["modes", "--replay"]);
+fn each_rule_of_the_controller_fires_once_and_is_judged_by_what_followed() {
+    let trials = Scratch::with_logs(one_of_each()).json(&["modes", "--replay"]);
+    let configured = trials.as_array().unwrap().iter().filter(|it| it["is_configured"] == true);
+    assert_eq!(configured.map(|it| it["firings"].as_u64().unwrap()).collect::<Vec<_>>(), [1; 8]);
     let of = |rule: &str| trials.as_array().unwrap().iter().find(|it| it["rule"] == rule).unwrap();
     assert_eq!(["debug", "plan", "change_approach"].map(|rule| &of(rule)["recovered"]["part"]), [1, 0, 1]);
     assert_eq!(

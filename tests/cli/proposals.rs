@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::history::{wrong_flag, wrong_flag_sessions};
+use crate::history::wrong_flag;
 use crate::log::{
     Log, PROJECT, Reply, approved, denied_by_rule, error, exit, killed, not_granted, ok, refused, sessions, unasked,
 };
@@ -12,48 +12,194 @@ fn field(proposals: &[Value], name: &str) -> Vec<String> {
     column(&proposals.into(), name)
 }
 
-#[test]
-fn a_lesson_names_the_mistake_the_remedy_and_its_evidence() {
-    let lessons = Scratch::with_logs(wrong_flag_sessions(PROJECT, 3)).proposals("teach");
-    let [lesson] = &lessons[..] else { panic!("{lessons:?}") };
-    assert_eq!(
-        lesson["instruction"],
-        "`gh pr diff` has no `--stat` option here; use `gh pr diff --name-only` instead."
-    );
-    assert_eq!(
-        (&lesson["files"], &lesson["force"], &lesson["rules"]),
-        (&json!(["CLAUDE.md"]), &json!("advises"), &json!([]))
-    );
-    assert_eq!(lesson["saves"], json!({ "steps": 3, "seconds": 3, "tokens": 1500, "prompts": null }));
-    let example = &lesson["evidence"]["examples"][0];
-    assert_eq!(
-        (&example["command"], &example["error"]),
-        (&json!("gh pr diff 7 --stat"), &json!("unknown flag: --stat"))
-    );
+/// One project's logs, and a check of its proposals of one kind, or of all.
+struct Scenario {
+    kind: Option<&'static str>,
+    logs: Vec<Log>,
+    check: fn(Vec<Value>),
 }
 
+impl Scenario {
+    fn new(kind: Option<&'static str>, logs: Vec<Log>, check: fn(Vec<Value>)) -> Self {
+        Self { kind, logs, check }
+    }
+}
+
+/// The scenarios share one store, since each start of the command takes seconds.
 #[test]
-fn variants_merge_and_old_evidence_counts_less() {
+fn each_project_gets_what_its_own_history_calls_for() {
+    let scenarios = [
+        a_lesson_names_the_mistake_the_remedy_and_its_evidence(),
+        variants_merge_and_old_evidence_counts_less(),
+        lessons_that_no_longer_hold_or_override_a_safeguard_are_left_out(),
+        timeouts_and_oversized_reads_are_tuned(),
+        a_boundary_is_closed_only_after_several_sessions_and_if_nothing_passes_it(),
+        a_boundary_is_shown_both_ways_each_with_its_replay(),
+        allow_rules_are_chosen_together_and_ranked_by_what_they_remove(),
+        no_rule_allows_a_command_that_is_wrong_or_never_worked(),
+        no_invisible_character_reaches_an_instruction(),
+    ];
+    let scratch = Scratch::new();
+    let project = |index: usize| format!("{PROJECT}-{index}");
+    for (index, scenario) in scenarios.iter().enumerate() {
+        for log in &scenario.logs {
+            let file = format!("logs/{}.jsonl", log.session);
+            assert_eq!(scratch.read(&file), None, "two sessions have one name");
+            scratch.write(&file, log.text().replace(PROJECT, &project(index)));
+        }
+    }
+    scratch.run(&["ingest", "logs"]);
+    let all = scratch.json(&["proposals"]);
+    for (index, Scenario { kind, check, .. }) in scenarios.into_iter().enumerate() {
+        let is_own = |it: &&Value| it["project"] == project(index) && kind.is_none_or(|kind| it["kind"] == kind);
+        check(all.as_array().unwrap().iter().filter(is_own).cloned().collect());
+    }
+}
+
+fn a_lesson_names_the_mistake_the_remedy_and_its_evidence() -> Scenario {
+    Scenario::new(Some("teach"), sessions("flag", 3, wrong_flag), |lessons| {
+        let [lesson] = &lessons[..] else { panic!("{lessons:?}") };
+        assert_eq!(
+            lesson["instruction"],
+            "`gh pr diff` has no `--stat` option here; use `gh pr diff --name-only` instead."
+        );
+        assert_eq!(
+            (&lesson["files"], &lesson["force"], &lesson["rules"]),
+            (&json!(["CLAUDE.md"]), &json!("advises"), &json!([]))
+        );
+        assert_eq!(lesson["saves"], json!({ "steps": 3, "seconds": 3, "tokens": 1500, "prompts": null }));
+        let example = &lesson["evidence"]["examples"][0];
+        assert_eq!(
+            (&example["command"], &example["error"]),
+            (&json!("gh pr diff 7 --stat"), &json!("unknown flag: --stat"))
+        );
+    })
+}
+
+fn variants_merge_and_old_evidence_counts_less() -> Scenario {
     let wrapper = |log: Log| {
         let script = format!("run {}", log.session);
         log.days_later(120)
             .bash(&format!("wrap bun {script}"), exit("error: unrecognized subcommand 'bun'"))
             .bash(&format!("bun {script}"), ok(""))
     };
-    let scratch = Scratch::with_logs([wrong_flag_sessions(PROJECT, 8), sessions("recent", 3, wrapper)].concat());
-    let titles = field(&scratch.proposals("teach"), "title");
-    assert_eq!((titles.len(), titles[0].as_str()), (2, "`wrap bun` is not a command here; use `bun` instead"));
+    let logs = [sessions("old", 8, wrong_flag), sessions("recent", 3, wrapper)];
+    Scenario::new(Some("teach"), logs.concat(), |lessons| {
+        let titles = field(&lessons, "title");
+        assert_eq!((titles.len(), titles[0].as_str()), (2, "`wrap bun` is not a command here; use `bun` instead"));
+    })
 }
 
-#[test]
-fn lessons_that_no_longer_hold_or_override_a_safeguard_are_left_out() {
+fn lessons_that_no_longer_hold_or_override_a_safeguard_are_left_out() -> Scenario {
     let ignored = exit("The following paths are ignored by one of your .gitignore files");
     let logs = [
-        wrong_flag_sessions(PROJECT, 3),
+        sessions("outdated", 3, wrong_flag),
         vec![Log::new("upgraded").days_later(3).bash("gh pr diff 9 --stat", ok("1 file"))],
         sessions("forced", 4, |log| log.bash("git add dist", ignored.clone()).bash("git add -f dist", ok(""))),
     ];
-    assert_eq!(Scratch::with_logs(logs.concat()).proposals("teach"), [Value::Null; 0]);
+    Scenario::new(Some("teach"), logs.concat(), |lessons| {
+        assert_eq!(lessons, [Value::Null; 0]);
+    })
+}
+
+fn timeouts_and_oversized_reads_are_tuned() -> Scenario {
+    let patient = json!({ "command": "make e2e", "timeout": 600_000 });
+    let logs = [
+        sessions("slow", 3, |log| log.bash("make e2e", killed()).call("Bash", patient.clone(), ok("").taking(200))),
+        sessions("endless", 3, |log| log.bash("npm run dev", killed())),
+        sessions("rarely-slow", 2, |log| log.bash("cargo bench", killed())),
+        sessions("large", 3, |log| {
+            log.read("data.json", error("File content (30000 tokens) exceeds maximum allowed tokens"))
+        }),
+        sessions("full", 3, |log| log.bash("git log -p", ok(&"x".repeat(30_000))).compaction("auto")),
+        sessions("roomy", 3, |log| log.bash("git diff", ok(&"x".repeat(29_999))).compaction("auto")),
+    ];
+    Scenario::new(Some("tune"), logs.concat(), |tunings| {
+        let mut titles = field(&tunings, "title");
+        titles.sort();
+        let expected = [
+            "`data.json` is too large to read whole; search it, or read a range of lines",
+            "`git log` prints enough to crowd the context; narrow or filter its output",
+            "`make e2e` outlasts the default time limit; raise it to 5 minutes",
+            "`npm run dev` outlasts its time limit here; start it in the background",
+        ];
+        assert_eq!(titles, expected);
+        let binding = tunings.iter().find(|tuning| tuning["force"] == "binds").unwrap();
+        assert_eq!(binding["setting"], json!({ "name": "BASH_DEFAULT_TIMEOUT_MS", "value": "300000" }));
+    })
+}
+
+fn a_boundary_is_closed_only_after_several_sessions_and_if_nothing_passes_it() -> Scenario {
+    let logs = [
+        sessions("push", 3, |log| log.bash("git push origin main", refused())),
+        sessions("rule", 3, |log| log.bash("terraform apply", denied_by_rule())),
+        sessions("rarely-refused", 2, |log| log.bash("npm publish", refused())),
+        sessions("mixed", 3, |log| log.bash("git commit", refused()).bash("git commit", ok(""))),
+    ];
+    Scenario::new(Some("close"), logs.concat(), |mut closings| {
+        closings.sort_by_key(|closing| closing["title"].to_string());
+        let titles =
+            ["Do not run `git push`: the user refuses it", "Do not run `terraform apply`: a permission rule denies it"];
+        assert_eq!(field(&closings, "title"), titles);
+        assert_eq!(field(&closings, "rules"), [r#"["Bash(git push *)"]"#, "[]"]);
+        assert!(closings[0]["notes"].to_string().contains("not offered the other way"));
+    })
+}
+
+fn a_boundary_is_shown_both_ways_each_with_its_replay() -> Scenario {
+    let logs = sessions("ungranted", 3, |log| log.bash("npm test", not_granted()));
+    Scenario::new(None, logs, |proposals| {
+        assert_eq!(field(&proposals, "kind"), ["open", "close"]);
+        let (opening, closing) = (&proposals[0], &proposals[1]);
+        assert_eq!((&opening["alternative"], &closing["alternative"]), (&closing["id"], &opening["id"]));
+        assert_eq!((&opening["rules"], &opening["loosens"]), (&json!(["Bash(npm test)"]), &json!(true)));
+        assert_eq!(
+            (&opening["replay"]["refusals_allowed"], &closing["replay"]["refusals_allowed"]),
+            (&json!(3), &json!(0))
+        );
+        assert_eq!((&opening["replay"]["asks_after"], &closing["replay"]["asks_after"]), (&json!(0), &json!(0)));
+    })
+}
+
+fn allow_rules_are_chosen_together_and_ranked_by_what_they_remove() -> Scenario {
+    let logs = [
+        sessions("pair", 3, |log| log.bash("cargo fmt && cargo clippy", approved())),
+        sessions("often", 3, |log| log.times(3, |log, _| log.bash("make lint", approved()).browse(1))),
+        sessions("rare", 2, |log| log.bash("make docs", approved())),
+        sessions("unasked", 4, |log| log.bash("make bench", unasked())),
+        sessions("disliked", 3, |log| log.bash("make reformat", approved()).bash("make reformat", refused())),
+    ];
+    Scenario::new(Some("open"), logs.concat(), |openings| {
+        let mut pair: Vec<String> = serde_json::from_value(openings[1]["rules"].clone()).unwrap();
+        pair.sort();
+        assert_eq!((openings.len(), &openings[0]["rules"]), (2, &json!(["Bash(make lint)"])));
+        assert_eq!(pair, ["Bash(cargo clippy)", "Bash(cargo fmt)"]);
+        assert_eq!(
+            (&openings[0]["saves"]["prompts"], &openings[0]["replay"]["is_estimate"]),
+            (&json!(9), &json!(false))
+        );
+    })
+}
+
+fn no_rule_allows_a_command_that_is_wrong_or_never_worked() -> Scenario {
+    let logs = sessions("wrong", 4, |log| {
+        log.bash("npm run lnt", exit("npm error Missing script: \"lnt\""))
+            .bash("npm run lint", ok(""))
+            .bash("npm run bild | tail", ok("npm error Missing script: \"bild\""))
+            .bash("make docs", exit("broken"))
+    });
+    Scenario::new(Some("open"), logs, |openings| {
+        assert_eq!(field(&openings, "rules"), [r#"["Bash(npm run lint)"]"#]);
+    })
+}
+
+fn no_invisible_character_reaches_an_instruction() -> Scenario {
+    let logs = sessions("invisible", 3, |log| {
+        log.read("SECURITY.md\u{3164}", error("File does not exist.")).read("über.md", error("File does not exist."))
+    });
+    Scenario::new(Some("teach"), logs, |lessons| {
+        assert_eq!(field(&lessons, "title"), ["`über.md` does not exist; do not try to read it"]);
+    })
 }
 
 #[test]
@@ -67,82 +213,6 @@ fn a_lesson_that_the_instructions_hold_is_not_proposed() {
     scratch.write("project/NOTES.md", "");
     scratch.write("project/AGENTS.md", lessons.iter().find(|lesson| lesson.contains("--stat")).unwrap());
     assert_eq!(scratch.proposals("teach"), [Value::Null; 0]);
-}
-
-#[test]
-fn timeouts_and_oversized_reads_are_tuned() {
-    let patient = json!({ "command": "make e2e", "timeout": 600_000 });
-    let logs = [
-        sessions("slow", 3, |log| log.bash("make e2e", killed()).call("Bash", patient.clone(), ok("").taking(200))),
-        sessions("endless", 3, |log| log.bash("npm run dev", killed())),
-        sessions("rare", 2, |log| log.bash("cargo bench", killed())),
-        sessions("large", 3, |log| {
-            log.read("data.json", error("File content (30000 tokens) exceeds maximum allowed tokens"))
-        }),
-        sessions("full", 3, |log| log.bash("git log -p", ok(&"x".repeat(30_000))).compaction("auto")),
-        sessions("roomy", 3, |log| log.bash("git diff", ok(&"x".repeat(29_999))).compaction("auto")),
-    ];
-    let tunings = Scratch::with_logs(logs.concat()).proposals("tune");
-    let mut titles = field(&tunings, "title");
-    titles.sort();
-    let expected = [
-        "`data.json` is too large to read whole; search it, or read a range of lines",
-        "`git log` prints enough to crowd the context; narrow or filter its output",
-        "`make e2e` outlasts the default time limit; raise it to 5 minutes",
-        "`npm run dev` outlasts its time limit here; start it in the background",
-    ];
-    assert_eq!(titles, expected);
-    let binding = tunings.iter().find(|tuning| tuning["force"] == "binds").unwrap();
-    assert_eq!(binding["setting"], json!({ "name": "BASH_DEFAULT_TIMEOUT_MS", "value": "300000" }));
-}
-
-#[test]
-fn a_boundary_is_closed_only_after_several_sessions_and_if_nothing_passes_it() {
-    let logs = [
-        sessions("push", 3, |log| log.bash("git push origin main", refused())),
-        sessions("rule", 3, |log| log.bash("terraform apply", denied_by_rule())),
-        sessions("rare", 2, |log| log.bash("npm publish", refused())),
-        sessions("mixed", 3, |log| log.bash("git commit", refused()).bash("git commit", ok(""))),
-    ];
-    let mut closings = Scratch::with_logs(logs.concat()).proposals("close");
-    closings.sort_by_key(|closing| closing["title"].to_string());
-    let titles =
-        ["Do not run `git push`: the user refuses it", "Do not run `terraform apply`: a permission rule denies it"];
-    assert_eq!(field(&closings, "title"), titles);
-    assert_eq!(field(&closings, "rules"), [r#"["Bash(git push *)"]"#, "[]"]);
-    assert!(closings[0]["notes"].to_string().contains("not offered the other way"));
-}
-
-#[test]
-fn a_boundary_is_shown_both_ways_each_with_its_replay() {
-    let proposals =
-        Scratch::with_logs(sessions("s", 3, |log| log.bash("npm test", not_granted()))).json(&["proposals"]);
-    assert_eq!(column(&proposals, "kind"), ["open", "close"]);
-    let (opening, closing) = (&proposals[0], &proposals[1]);
-    assert_eq!((&opening["alternative"], &closing["alternative"]), (&closing["id"], &opening["id"]));
-    assert_eq!((&opening["rules"], &opening["loosens"]), (&json!(["Bash(npm test)"]), &json!(true)));
-    assert_eq!(
-        (&opening["replay"]["refusals_allowed"], &closing["replay"]["refusals_allowed"]),
-        (&json!(3), &json!(0))
-    );
-    assert_eq!((&opening["replay"]["asks_after"], &closing["replay"]["asks_after"]), (&json!(0), &json!(0)));
-}
-
-#[test]
-fn allow_rules_are_chosen_together_and_ranked_by_what_they_remove() {
-    let logs = [
-        sessions("pair", 3, |log| log.bash("cargo fmt && cargo clippy", approved())),
-        sessions("often", 3, |log| log.times(3, |log, _| log.bash("make lint", approved()).browse(1))),
-        sessions("rare", 2, |log| log.bash("make docs", approved())),
-        sessions("unasked", 4, |log| log.bash("make bench", unasked())),
-        sessions("disliked", 3, |log| log.bash("make reformat", approved()).bash("make reformat", refused())),
-    ];
-    let openings = Scratch::with_logs(logs.concat()).proposals("open");
-    let mut pair: Vec<String> = serde_json::from_value(openings[1]["rules"].clone()).unwrap();
-    pair.sort();
-    assert_eq!((openings.len(), &openings[0]["rules"]), (2, &json!(["Bash(make lint)"])));
-    assert_eq!(pair, ["Bash(cargo clippy)", "Bash(cargo fmt)"]);
-    assert_eq!((&openings[0]["saves"]["prompts"], &openings[0]["replay"]["is_estimate"]), (&json!(9), &json!(false)));
 }
 
 #[test]
@@ -195,17 +265,6 @@ fn a_script_spares_steps_adds_no_prompt_and_runs_where_its_commands_ran() {
 }
 
 #[test]
-fn no_rule_allows_a_command_that_is_wrong_or_never_worked() {
-    let logs = sessions("s", 4, |log| {
-        log.bash("npm run lnt", exit("npm error Missing script: \"lnt\""))
-            .bash("npm run lint", ok(""))
-            .bash("npm run bild | tail", ok("npm error Missing script: \"bild\""))
-            .bash("make docs", exit("broken"))
-    });
-    assert_eq!(field(&Scratch::with_logs(logs).proposals("open"), "rules"), [r#"["Bash(npm run lint)"]"#]);
-}
-
-#[test]
 fn prompts_are_counted_only_in_a_mode_that_could_ask_and_their_largest_source_comes_first() {
     let edits = |log: Log| log.times(3, |log, index| log.edit(&format!("{index}.rs"), "new", ok("")));
     let scratch = Scratch::with_logs(sessions("unrecorded", 4, edits));
@@ -221,15 +280,4 @@ fn prompts_are_counted_only_in_a_mode_that_could_ask_and_their_largest_source_co
     scratch.ingest(sessions("free", 4, |log| elsewhere(log).mode("bypassPermissions").bash("make a", ok(""))));
     scratch.ingest(sessions("likewise", 3, |log| elsewhere(log).bash("make a", ok(""))));
     assert_eq!(scratch.json(&["rules", "replay", "--project", "other"])["asks_before"], 0);
-}
-
-#[test]
-fn no_invisible_character_reaches_an_instruction() {
-    let logs = sessions("s", 3, |log| {
-        log.read("SECURITY.md\u{3164}", error("File does not exist.")).read("über.md", error("File does not exist."))
-    });
-    assert_eq!(
-        field(&Scratch::with_logs(logs).proposals("teach"), "title"),
-        ["`über.md` does not exist; do not try to read it"]
-    );
 }

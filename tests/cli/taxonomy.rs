@@ -141,8 +141,14 @@ fn mixed() -> Scratch {
 }
 
 #[test]
-fn frequency_and_coverage_count_each_case_once() {
+fn the_parts_that_count_agree_with_a_mixed_history() {
     let scratch = mixed();
+    assert!(scratch.stdout(&["taxonomy", "consequence"]).contains("nothing for this part"));
+    frequency_and_coverage_count_each_case_once(&scratch);
+    a_draft_finds_its_group_and_takes_it_out_of_the_leftovers(&scratch);
+}
+
+fn frequency_and_coverage_count_each_case_once(scratch: &Scratch) {
     let frequency = scratch.json(&["taxonomy", "frequency"]);
     let denial = row(&frequency, &[("category", "denial")]);
     assert_eq!([&denial["calls"]["part"], &denial["calls"]["whole"], &denial["sessions"]["part"]], [3, 11, 2]);
@@ -154,9 +160,7 @@ fn frequency_and_coverage_count_each_case_once() {
     }
 }
 
-#[test]
-fn a_draft_finds_its_group_and_takes_it_out_of_the_leftovers() {
-    let scratch = mixed();
+fn a_draft_finds_its_group_and_takes_it_out_of_the_leftovers(scratch: &Scratch) {
     let leftovers = scratch.json(&["taxonomy", "leftovers"]);
     assert_eq!(column(&leftovers, "message"), ["fatal: can't sync …: ${min_calls} … é over …", "no luck"]);
     let id = leftovers[0]["id"].as_str().unwrap();
@@ -194,9 +198,4 @@ fn a_labelled_sample_gives_precision_and_weighted_recall() {
         scratch.write("labels.csv", format!("session_id,category,label\n{rows}\n"));
         assert!(scratch.error(&["taxonomy", "--labels", "labels.csv"]).contains(cause), "{rows}");
     }
-}
-
-#[test]
-fn a_part_with_no_data_says_so() {
-    assert!(mixed().stdout(&["taxonomy", "consequence"]).contains("nothing for this part"));
 }
