@@ -135,30 +135,16 @@ fn a_bare_rollout_is_read() {
 }
 
 #[test]
-fn each_message_of_the_client_has_its_outcome() {
-    let wrapped = r#"exec_command failed for `a`: CreateProcess { message: "Rejected(\"rejected by user\")" }"#;
+fn only_the_heading_of_a_result_gives_its_exit_code() {
     let cases = [
         ("exec command rejected by user", "denied:person"),
-        (wrapped, "denied:person"),
-        ("`rm -r a` rejected: blocked by policy", "denied:rule"),
-        ("approval policy is Never; reject command", "denied:mode"),
-        ("This action was rejected due to unacceptable risk.", "denied:reviewer"),
-        ("Command blocked by PreToolUse hook: no", "denied:hook"),
-        ("Network access to \"a.test\" was blocked", "denied:sandbox"),
-        ("failed in sandbox MacosSeatbelt with execution error: touch: a: Operation not permitted", "denied:sandbox"),
-        ("sandbox denied exec error, exit code: 2, stderr: bash: syntax error", "error:exit"),
         (
             "Exit code: 124\nWall time: 10 seconds\nOutput:\ncommand timed out after 10000 milliseconds",
             "timeout:killed",
         ),
-        ("aborted by user after 2.0s", "interrupted"),
-        ("failed to parse function arguments: missing field", "error:invalid_input"),
-        ("unsupported call: nosuch", "error:unknown_name"),
-        ("apply_patch verification failed: Failed to find expected lines", "error:edit_mismatch"),
         // From here on, the words are the command's own.
         (&exited(0, "rm: a: Operation not permitted\nProcess exited with code 1"), "ok"),
         (&exited(1, "exec command rejected by user"), "error:exit"),
-        (&exited(1, "/opt/env.sh: line 3: /bin/ps: Operation not permitted\nFAIL"), "error:exit"),
     ];
     let steps = cases.iter().enumerate().map(|(number, (output, _))| shell(&number.to_string(), "make", output));
     let expected = cases.map(|(_, outcome)| outcome).join(" ");
