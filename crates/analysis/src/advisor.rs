@@ -132,7 +132,7 @@ impl Advisor {
         // A report on someone else's logs is no place for this user's settings.
         let is_own_history = workspaces.iter().any(|it| it.agent == CLAUDE_CODE && it.is_on_this_machine());
         let own_settings = folders::claude_config().ok().filter(|_| is_own_history).map(|folder| {
-            let outside = Site::new(CLAUDE_CODE, &folder.to_string_lossy()).with_calls(Vec::new());
+            let outside = Site::new(CLAUDE_CODE, &folder.to_string_lossy()).without_calls();
             (Judgement::of_user_settings(&outside, &inputs), 1.0)
         });
         Ok(Proposals::rank(weighed.chain(own_settings), &standing))
@@ -144,7 +144,7 @@ impl Advisor {
         effects.retain(|effect| changes.iter().any(|it| it.proposal.id == effect.id));
         for change in changes {
             if effects.iter().all(|effect| effect.id != change.proposal.id) {
-                effects.push(failstream_ratchet::effect(change, &[], &Site::of(change).with_calls(Vec::new())));
+                effects.push(failstream_ratchet::effect(change, &[], &Site::of(change).without_calls()));
             }
         }
         effects.sort_by_key(|effect| effect.accepted_at);
@@ -174,7 +174,7 @@ impl Advisor {
                 None => stale.push(site.clone()),
             }
         }
-        if stale.is_empty() {
+        if stale.is_empty() && kept.is_empty() {
             return Ok(judged);
         }
         self.prepare(&[])?;
@@ -230,7 +230,7 @@ fn judge(batch: &Batch, standing: &[Standing], inputs: &ProposalInputs) -> Resul
         let patterns = patterns.get(&site.project).copied().unwrap_or_default();
         // Sessions with no known project have no files to change.
         let judgement = Judgement::of(
-            &site.with_calls(if site.project.is_empty() { Vec::new() } else { calls }),
+            &site.with_calls(if site.project.is_empty() { Default::default() } else { calls }),
             patterns,
             &changes,
             &marked,

@@ -4,7 +4,7 @@ use std::env;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use failstream_ratchet::Folders;
+use failstream_ratchet::{AGENTS, Folders};
 
 pub fn from_env(name: &str) -> Option<PathBuf> {
     env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
@@ -17,12 +17,10 @@ pub fn claude_config() -> Result<PathBuf> {
 
 /// The folders that hold the agents' configuration.
 pub fn configuration() -> Folders {
+    let names = AGENTS.iter().flat_map(|agent| agent.folder_variables());
     Folders {
         home: etcetera::home_dir().ok(),
         managed: from_env("FAILSTREAM_MANAGED_DIR"),
-        claude_config: from_env("CLAUDE_CONFIG_DIR"),
-        codex_home: from_env("CODEX_HOME"),
-        gemini_home: from_env("GEMINI_CLI_HOME"),
-        xdg_config: from_env("XDG_CONFIG_HOME"),
+        variables: names.filter_map(|&name| Some((name, from_env(name)?))).collect(),
     }
 }

@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use failstream_engine::{Engine, Projects};
-use failstream_ratchet::{AGENTS_WITH_RULES, PastCall, PastCallRow};
-use rayon::prelude::*;
+use failstream_ratchet::{History, PastCallRow, agent};
 
 use crate::site::Site;
 
@@ -51,16 +50,17 @@ impl Batch<'_> {
     }
 
     /// By project. With `tool`, only the calls of that tool.
-    pub fn calls(&self, tool: Option<&str>) -> Result<BTreeMap<String, Vec<PastCall>>> {
-        let mut projects: BTreeMap<String, Vec<PastCall>> =
-            self.sites.iter().map(|it| (it.project.clone(), Vec::new())).collect();
-        if AGENTS_WITH_RULES.contains(&self.sites[0].agent.as_str()) {
+    pub fn calls(&self, tool: Option<&str>) -> Result<BTreeMap<String, History>> {
+        let mut projects: BTreeMap<_, _> =
+            self.sites.iter().map(|it| (it.project.clone(), History::default())).collect();
+        if agent(&self.sites[0].agent).capabilities().has_rules {
             let sql = "SELECT * FROM past_calls WHERE agent = $1 AND project BETWEEN $2 AND $3";
-            self.engine.for_each(sql, &self.parameters(), |mut rows: Vec<PastCallRow>| {
-                rows.retain(|row| projects.contains_key(&row.incident.project));
-                rows.retain(|row| tool.is_none_or(|tool| row.incident.call.tool.eq_ignore_ascii_case(tool.trim())));
-                for call in rows.into_par_iter().map(PastCall::from).collect::<Vec<_>>() {
-                    projects.entry(call.incident.project.clone()).or_default().push(call);
+            self.engine.for_each(sql, &self.parameters(), |rows: Vec<PastCallRow>| {
+                for row in rows.into_iter().filter(|row| tool.is_none_or(|it| row.tool.eq_ignore_ascii_case(it.trim())))
+                {
+                    if let Some(history) = projects.get_mut(&row.project) {
+                        history.add(row);
+                    }
                 }
             })?;
         }

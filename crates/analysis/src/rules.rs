@@ -7,28 +7,15 @@ use std::path::{self, Path};
 use anyhow::{Result, ensure};
 use failstream_engine::Scope;
 use failstream_policy::Decision;
-use failstream_policy::claude_code::{self, AuditItem};
-use failstream_ratchet::{CLAUDE_CODE, Replay};
+use failstream_policy::claude_code::AuditItem;
+use failstream_ratchet::{AGENTS, Project, Replay};
 use log::warn;
 
 use crate::advisor::sites_of;
 use crate::analysis::Analysis;
+use crate::past_calls;
 use crate::setup::{Setup, holds_secret};
 use crate::site::Site;
-use crate::{folders, past_calls};
-
-/// The rules themselves are not shown, since they may hold secrets.
-pub fn unjudged_rules(policy: &claude_code::Policy) -> BTreeSet<String> {
-    let warning = |(tool, file): (&str, Option<&Path>)| {
-        let place = file.map_or_else(|| "that you gave".to_owned(), |file| format!("in {}", file.display()));
-        format!("failstream cannot match the {tool} rules {place}: a call that they could decide counts as asking")
-    };
-    policy.unjudged_tools().map(warning).collect()
-}
-
-fn claude_code_policy(project: &Path) -> claude_code::Policy {
-    claude_code::Policy::load(&folders::configuration().claude_code(project))
-}
 
 /// With `tool`, only the calls of that tool.
 pub fn replay(
@@ -39,9 +26,10 @@ pub fn replay(
     tool: Option<&str>,
 ) -> Result<Replay> {
     let (mut replay, mut faults, mut unjudged) = (Replay::default(), BTreeSet::new(), BTreeSet::new());
-    if agent == CLAUDE_CODE {
-        let blank = claude_code::Policy::from_files(Path::new("/"), None, Vec::new());
-        unjudged = unjudged_rules(&blank.with_rules(Decision::Allow, allow)?.with_rules(Decision::Deny, deny)?);
+    for (list, rules) in [(Decision::Allow, allow), (Decision::Deny, deny)] {
+        for rule in rules {
+            unjudged.extend(failstream_ratchet::agent(agent).check_rule(rule, list)?);
+        }
     }
     let projects = analysis.engine.projects()?;
     let sites: Vec<_> = sites_of(&projects).into_iter().filter(|site| site.agent == agent).collect();
@@ -49,10 +37,8 @@ pub fn replay(
         for (project, calls) in batch?.calls(tool)? {
             let project = Site::new(agent, &project).with_calls(calls);
             faults.extend(project.workspace.faults());
-            if agent == CLAUDE_CODE {
-                unjudged.extend(unjudged_rules(&claude_code_policy(&project.workspace.root)));
-            }
-            replay.add(&project, allow, deny)?;
+            unjudged.extend(project.workspace.unjudged_rules());
+            project.replay_into(&mut replay, allow, deny)?;
         }
     }
     faults.iter().for_each(|fault| warn!("{fault}, so every call counts as asking where it applies"));
@@ -65,18 +51,16 @@ pub fn audit(setup: &Setup, scope: Scope, named: Option<&str>) -> Result<Vec<Aud
     let analysis = (!setup.lacks_store()).then(|| Analysis::open(setup, scope)).transpose()?;
     let projects = analysis.as_ref().map(|it| it.engine.projects()).transpose()?.unwrap_or_default();
     let mut sites = sites_of(&projects);
-    sites.retain(|it| {
-        it.agent == CLAUDE_CODE && Path::new(&it.project).is_absolute() && Path::new(&it.project).is_dir()
-    });
+    let is_audited = |name: &str| failstream_ratchet::agent(name).capabilities().has_audit;
+    sites.retain(|it| is_audited(&it.agent) && Path::new(&it.project).is_absolute() && Path::new(&it.project).is_dir());
     let folder = named.map_or_else(env::current_dir, path::absolute)?;
     let is_listed = sites.iter().any(|it| Path::new(&it.project).canonicalize().ok() == folder.canonicalize().ok());
     let unstored = (folder.is_dir() && !is_listed).then(|| folder.to_string_lossy().into_owned());
     ensure!(!sites.is_empty() || unstored.is_some(), "the project {} is not on this machine", named.unwrap_or("."));
 
     let (redactor, mut items, mut unjudged) = (setup.redactor()?, Vec::new(), BTreeSet::new());
-    let mut audit = |(project, calls): (String, _)| {
-        unjudged.extend(unjudged_rules(&claude_code_policy(Path::new(&project))));
-        let project = Site::new(CLAUDE_CODE, &project).with_calls(calls);
+    let mut audit = |project: Project| {
+        unjudged.extend(project.workspace.unjudged_rules());
         for item in failstream_ratchet::audit(&project, &|text| holds_secret(&redactor, text)) {
             // The user's and the managed settings come up in every project.
             if !items.contains(&item) {
@@ -85,9 +69,15 @@ pub fn audit(setup: &Setup, scope: Scope, named: Option<&str>) -> Result<Vec<Aud
         }
     };
     for batch in analysis.iter().flat_map(|it| past_calls::batches(&it.engine, &projects, &sites)) {
-        batch?.calls(None)?.into_iter().for_each(&mut audit);
+        let batch = batch?;
+        for (project, calls) in batch.calls(None)? {
+            audit(Site::new(&batch.sites[0].agent, &project).with_calls(calls));
+        }
     }
-    unstored.into_iter().for_each(|folder| audit((folder, Vec::new())));
+    if let Some(folder) = unstored {
+        let names = AGENTS.iter().map(|agent| agent.name()).filter(|name| is_audited(name));
+        names.for_each(|name| audit(Site::new(name, &folder).without_calls()));
+    }
     unjudged.iter().for_each(|warning| warn!("{warning}, and they are audited only in part"));
     items.sort_by_key(|item| item.kind);
     Ok(items)

@@ -1,6 +1,6 @@
 //! One agent's work in one project.
 
-use failstream_ratchet::{PastCall, Project, Standing, Workspace};
+use failstream_ratchet::{History, Project, Standing, Workspace};
 
 use crate::folders;
 
@@ -25,7 +25,11 @@ impl Site {
         Workspace::load(&self.agent, &self.project, folders::configuration())
     }
 
-    pub(crate) fn with_calls(&self, calls: Vec<PastCall>) -> Project {
+    pub(crate) fn without_calls(&self) -> Project {
+        self.with_calls(History::default())
+    }
+
+    pub(crate) fn with_calls(&self, calls: History) -> Project {
         Project::new(self.project.clone(), self.workspace(), calls)
     }
 }

@@ -4,6 +4,7 @@
 
 #![warn(missing_docs)]
 
+mod boundary;
 mod choice;
 pub mod claude_code;
 pub mod codex;
@@ -14,8 +15,7 @@ mod scope;
 mod verdict;
 mod words;
 
-use failstream_shell as shell;
-
+pub use boundary::Boundary;
 pub use choice::{Choice, Obstacle, Opening, Prompt, Uncured};
 pub use instructions::{INSTRUCTION_TOKEN_BUDGET, LoadedFile, estimate_tokens};
 pub use programs::Hazard;

@@ -2,15 +2,14 @@
 
 use failstream_policy::Decision;
 
+use crate::change::{Change, RuleAction};
 use crate::close::{NO_SECURITY, deny_rule};
 use crate::comparison::Verdict;
 use crate::effect::Effect;
 use crate::history::PastCall;
 use crate::ledger::Standing;
 use crate::project::Project;
-use crate::proposal::{Change, Draft, Proposal, RuleAction};
-use crate::replay::Replay;
-use crate::rules::CLAUDE_CODE;
+use crate::proposal::{Draft, Proposal};
 use crate::template::{Origin, Template};
 
 /// Later sessions that must have ignored the instruction.
@@ -23,16 +22,18 @@ pub(crate) fn propose(project: &Project, accepted: &Standing, effect: &Effect) -
         return None;
     }
     let calls: Vec<&PastCall> = effect.later_failures.iter().filter_map(|call_id| project.call(call_id)).collect();
-    if calls.iter().all(|call| project.workspace.rules.decide(&call.request) == Decision::Deny) {
+    if calls.iter().all(|call| project.workspace.rules.decide(call) == Decision::Deny) {
         return None;
     }
     let boundary = accepted.proposal.origin.boundary()?;
-    let rules = match template {
-        Template::Flag if project.workspace.agent == CLAUDE_CODE => {
-            flag_rules(project.workspace.rules.deny_rule(&boundary)?, subject)?
+    let rules = match (template, project.workspace.capabilities().wildcard_rule) {
+        (Template::Flag, Some(wildcard_rule)) => {
+            flag_rules(project.workspace.rules.deny_rule(&boundary)?, subject, wildcard_rule)?
         }
         // A rule for the mistake must not cover its remedy.
-        Template::Command if fix.as_ref().is_some_and(|fix| fix.starts_with(&format!("{subject} "))) => return None,
+        (Template::Command, _) if fix.as_ref().is_some_and(|fix| fix.starts_with(&format!("{subject} "))) => {
+            return None;
+        }
         _ => vec![deny_rule(project, &boundary, &calls)?],
     };
     let ignored = format!(
@@ -45,13 +46,13 @@ pub(crate) fn propose(project: &Project, accepted: &Standing, effect: &Effect) -
         notes: vec![ignored, NO_SECURITY.to_owned()],
     };
     let origin = Origin { is_binding: true, ..accepted.proposal.origin.clone() };
-    let incidents: Vec<_> = calls.iter().map(|call| &call.incident).collect();
-    let proposal = project.propose(draft, origin, &incidents);
-    Some(Proposal { replay: Replay::of(project, &proposal.change), ..proposal })
+    let incidents = project.incidents(calls);
+    let proposal = project.propose(draft, origin, &Vec::from_iter(&incidents));
+    Some(Proposal { replay: project.replay(&proposal.change), ..proposal })
 }
 
-/// An option may come first, last, or between other arguments. Only Claude Code has wildcards for that.
-fn flag_rules(first: String, subject: &str) -> Option<Vec<String>> {
+/// An option may come first, last, or between other arguments.
+fn flag_rules(first: String, subject: &str, wildcard_rule: fn(&str) -> String) -> Option<Vec<String>> {
     let (family, flag) = subject.rsplit_once(' ')?;
-    Some(vec![first, format!("Bash({family} * {flag})"), format!("Bash({family} * {flag} *)")])
+    Some(vec![first, wildcard_rule(&format!("{family} * {flag}")), wildcard_rule(&format!("{family} * {flag} *"))])
 }

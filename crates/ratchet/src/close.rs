@@ -2,15 +2,14 @@
 
 use std::slice;
 
-use failstream_policy::Decision;
-use failstream_policy::claude_code::Boundary;
+use failstream_policy::{Boundary, Decision};
 
+use crate::change::RuleAction;
 use crate::history::PastCall;
 use crate::open::WrongCommands;
 use crate::patterns::Pattern;
 use crate::project::Project;
-use crate::proposal::{Draft, Proposal, RuleAction};
-use crate::replay::Replay;
+use crate::proposal::{Draft, Proposal};
 use crate::{open, quote};
 
 pub(crate) const NO_SECURITY: &str =
@@ -28,12 +27,12 @@ pub(crate) fn propose(
     let calls: Vec<&PastCall> = pattern.incidents.iter().filter_map(|it| project.call(&it.call.call_id)).collect();
     let boundary = pattern.origin.boundary()?;
     let was_asked = matches!(refuser, "person" | "not_granted") && rules.govern(&boundary);
-    let can_be_opened = was_asked || (refuser == "sandbox" && calls.iter().any(|call| call.met_codex_sandbox()));
-    if can_be_opened && calls.iter().all(|call| rules.decide(&call.request) == Decision::Allow) {
+    let can_be_opened = was_asked || (refuser == "sandbox" && calls.iter().any(|call| call.met_sandbox));
+    if can_be_opened && calls.iter().all(|call| rules.decide(call) == Decision::Allow) {
         return None;
     }
     let mut draft = draft(&boundary, refuser)?;
-    let standing_rule = calls.iter().find_map(|call| rules.denial(&call.request)).and_then(|denial| denial.rule);
+    let standing_rule = calls.iter().find_map(|call| rules.denial(call)).and_then(|denial| denial.rule);
     if let Some(rule) = &standing_rule {
         draft.notes.push(format!("To open it instead, remove the deny rule `{}` yourself.", rule.replace('`', "'")));
     } else if let Some(rule) = was_asked.then(|| deny_rule(project, &boundary, &calls)).flatten() {
@@ -48,7 +47,7 @@ pub(crate) fn propose(
         link_to_opening(project, &calls, wrong, refuser, &mut closing, proposals);
     }
     if !closing.change.rules.is_empty() || closing.alternative.is_some() {
-        closing.replay = Replay::of(project, &closing.change);
+        closing.replay = project.replay(&closing.change);
     }
     Some(closing)
 }
@@ -57,7 +56,7 @@ pub(crate) fn propose(
 pub(crate) fn deny_rule(project: &Project, boundary: &Boundary, calls: &[&PastCall]) -> Option<String> {
     let rule = project.workspace.rules.deny_rule(boundary)?;
     let closed = project.workspace.rules.with(Decision::Deny, slice::from_ref(&rule)).ok()?;
-    let stopped = calls.iter().filter(|call| closed.denial(&call.request).is_some()).count();
+    let stopped = calls.iter().filter(|call| closed.denial(call).is_some()).count();
     (stopped * 2 > calls.len()).then_some(rule)
 }
 

@@ -1,18 +1,18 @@
 //! `tighten`, for a type of delegate that should only read: a list of tools, which binds.
 
+use crate::change::{Change, DelegateTools};
 use crate::evidence::Savings;
 use crate::patterns::Pattern;
 use crate::project::Project;
-use crate::proposal::{Change, DelegateTools, Draft, Force, Proposal};
+use crate::proposal::{Draft, Force, Proposal};
 use crate::quote;
-use crate::rules::CLAUDE_CODE;
 
 const READING_TOOLS: [&str; 3] = ["Read", "Grep", "Glob"];
 const WRITING_TOOLS: [&str; 8] = ["Edit", "MultiEdit", "Write", "NotebookEdit", "Bash", "PowerShell", "Agent", "Task"];
 
 pub(crate) fn propose(project: &Project, pattern: &Pattern) -> Option<Proposal> {
     let name = &pattern.origin.subject;
-    let shown = quote::name(name).filter(|_| project.workspace.agent == CLAUDE_CODE)?;
+    let (folder, shown) = (project.workspace.capabilities().delegate_folder?, quote::name(name)?);
     let mut notes =
         vec!["It loses the shell too, since a command can write. Give it the diff to review in its prompt.".to_owned()];
     let change = match project.workspace.delegate(name) {
@@ -29,7 +29,7 @@ pub(crate) fn propose(project: &Project, pattern: &Pattern) -> Option<Proposal> 
         None => {
             let tools = READING_TOOLS.join(", ");
             notes.push(format!(
-                "No file in `.claude/agents` defines it here. Put `tools: {tools}` in its front matter by hand."
+                "No file in `{folder}` defines it here. Put `tools: {tools}` in its front matter by hand."
             ));
             Change::default()
         }

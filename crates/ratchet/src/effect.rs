@@ -9,14 +9,13 @@ use failstream_policy::Decision;
 use jiff::Timestamp;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use crate::change::RuleAction;
 use crate::comparison::{Difference, Tally, Verdict, compare};
 use crate::history::{PastCall, Prompt};
-use crate::ledger::{Decided, Standing};
+use crate::ledger::Standing;
 use crate::measure::{Measure, runs};
 use crate::patterns::commonest;
 use crate::project::Project;
-use crate::proposal::RuleAction;
-use crate::rules::{CODEX, Rules};
 use crate::template::{Kind, Origin};
 
 /// After this many sessions with no opportunity, an instruction no longer earns its place.
@@ -100,8 +99,8 @@ pub fn effect(standing: &Standing, marked: &[MarkedCall], project: &Project) -> 
         Measure::Prompts => {
             let trials;
             (trials, is_estimate) = prompt_trials(standing, marked, project);
-            let is_codex = decided.agent == CODEX;
-            (if is_codex { "a call needed approval or met the sandbox" } else { "a call needed approval" }, trials)
+            let has_sandbox = project.workspace.capabilities().sandbox_warning.is_some();
+            (if has_sandbox { "a call needed approval or met the sandbox" } else { "a call needed approval" }, trials)
         }
         Measure::Marks { failure, failures, mut work } => {
             work.extend(decided.change.script.iter().map(|script| runs(&format!("bash {}", script.path))));
@@ -154,33 +153,32 @@ pub fn effect(standing: &Standing, marked: &[MarkedCall], project: &Project) -> 
 
 /// The calls that the change's rules cover, and whether any of their prompts is inferred.
 fn prompt_trials<'a>(standing: &Standing, marked: &'a [MarkedCall], project: &Project) -> (Vec<Trial<'a>>, bool) {
-    let Decided { change, agent, .. } = &standing.proposal;
+    let (change, rules) = (&standing.proposal.change, &project.workspace.rules);
     // As a deny rule, a rule matches every call in which it has a part.
-    let Ok(probe) = Rules::blank(agent, &project.workspace.root).with(Decision::Deny, &change.rules) else {
+    let Ok(probe) = rules.blank().with(Decision::Deny, &change.rules) else {
         return (Vec::new(), false);
     };
-    let is_touched = |call: &PastCall| probe.denial(&call.request).is_some_and(|denial| denial.rule.is_some());
-    let earlier_rules = Rules::blank(agent, &project.workspace.root);
+    let is_touched =
+        |call: &PastCall| probe.may_touch(call) && probe.denial(call).is_some_and(|denial| denial.rule.is_some());
+    let earlier_rules = rules.without(Decision::Allow, &change.rules);
     let (mut asked, mut is_estimate) = (HashMap::new(), false);
     for (call, decision) in project.judged().filter(|(call, _)| is_touched(call)) {
-        let is_before = call.incident.call.started_at.is_some_and(|time| time < standing.at);
+        let is_before = call.started_at.is_some_and(|time| time < standing.at);
         let did_ask = match call.prompt {
-            Some(prompt) => prompt != Prompt::None || call.met_codex_sandbox(),
+            Some(prompt) => prompt != Prompt::None || call.met_sandbox,
             // Removing a rule is not meant to spare prompts, so inferring more of them would say nothing.
             None if change.rule_action != Some(RuleAction::Allow) => continue,
-            None if is_before => call.counts_as_ask(earlier_rules.decide(&call.request)),
+            None if is_before => call.counts_as_ask(earlier_rules.decide(call)),
             None => call.counts_as_ask(decision),
         };
-        // A call that would have passed without the rule, as in a mode that never asks, shows nothing of it.
-        if did_ask
-            || change.rule_action != Some(RuleAction::Allow)
-            || call.could_ask(earlier_rules.decide(&call.request))
-        {
+        // A call that would have run freely without the rule, as in a mode that never asks, shows nothing of it.
+        let needs_rule = || call.could_ask(earlier_rules.decide(call)) || earlier_rules.confine(call);
+        if did_ask || change.rule_action != Some(RuleAction::Allow) || needs_rule() {
             is_estimate |= call.prompt.is_none();
-            asked.insert(&call.incident.call.call_id, did_ask);
+            asked.insert(&*call.call_id, did_ask);
         }
     }
-    (marked.iter().filter_map(|call| Some((call, *asked.get(&call.call_id)?))).collect(), is_estimate)
+    (marked.iter().filter_map(|call| Some((call, *asked.get(call.call_id.as_str())?))).collect(), is_estimate)
 }
 
 impl MarkedCall {

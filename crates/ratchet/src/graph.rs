@@ -2,13 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use failstream_policy::Decision;
-use failstream_policy::claude_code::{Call, Policy};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::proposal::Proposal;
-use crate::rules::Rules;
 use crate::workspace::Workspace;
 
 /// Every project's resources and their kinds of access, each with typical calls. If the rules let one of
@@ -80,12 +77,11 @@ pub enum EdgeState {
 
 /// By actor, the main agent first.
 pub fn graph(workspace: &Workspace, reaches: &[&Reach], proposals: &[Proposal]) -> Vec<Edge> {
-    let policy = if let Rules::ClaudeCode(policy) = &workspace.rules { Some(policy) } else { None };
     let actors: BTreeSet<_> =
         reaches.iter().map(|it| (it.actor != MAIN, it.actor.as_str())).chain([(false, MAIN)]).collect();
     let mut further: BTreeSet<(String, &str)> =
         reaches.iter().map(|it| (it.resource.clone(), it.access.as_str())).collect();
-    further.extend(policy.into_iter().flat_map(named_in_rules));
+    further.extend(workspace.rules.named_resources());
     further.retain(|(resource, _)| resource.contains(':'));
     let targets: Vec<_> =
         EDGES.iter().map(|&(resource, access, _)| (resource.to_owned(), access)).chain(further).collect();
@@ -105,12 +101,11 @@ pub fn graph(workspace: &Workspace, reaches: &[&Reach], proposals: &[Proposal]) 
                 .find(|it| (it.actor.as_str(), &it.resource, it.access.as_str()) == (actor, resource, access));
             let refusals = reach.and_then(|it| it.refused_calls.as_deref()).unwrap_or_default();
             let (used, refused) = (reach.map_or(0, |it| it.used), refusals.len() as u64);
-            let is_granted = |policy: &Policy| {
-                let is_allowed = |call: &Call| policy.decide(call, policy.default_mode()).decision == Decision::Allow;
-                probes(resource, access).iter().any(|call| holds(call.tool()) && is_allowed(call))
+            let is_granted = || {
+                probes(resource, access).iter().any(|(tool, input)| holds(tool) && workspace.rules.grant(tool, input))
             };
             let state = match (used, refused) {
-                (0, 0) if policy.is_some_and(is_granted) => EdgeState::Granted,
+                (0, 0) if is_granted() => EdgeState::Granted,
                 (0, 0) => EdgeState::Absent,
                 _ if refused >= used => EdgeState::Refused,
                 _ => EdgeState::Used,
@@ -134,28 +129,20 @@ pub fn graph(workspace: &Workspace, reaches: &[&Reach], proposals: &[Proposal]) 
     edges
 }
 
-/// The hosts and servers that allow rules name.
-fn named_in_rules(policy: &Policy) -> impl Iterator<Item = (String, &str)> {
-    policy.files().iter().flat_map(|file| file.rules(Decision::Allow)).filter_map(|rule| {
-        let host = rule.strip_prefix("WebFetch(domain:").and_then(|rest| rest.strip_suffix(')'));
-        let server = rule.strip_prefix("mcp__").and_then(|rest| rest.split("__").next());
-        host.map(|host| (format!("host:{}", host.to_lowercase()), "read"))
-            .or(server.map(|it| (format!("mcp:{it}"), "execute")))
-    })
-}
-
-fn probes(resource: &str, access: &str) -> Vec<Call> {
-    let call = |tool: &str, input| Call::new(tool, &input, None);
+/// Typical calls, each as a tool and its input.
+fn probes(resource: &str, access: &str) -> Vec<(String, Value)> {
+    let call = |tool: &str, input: Value| (tool.to_owned(), input);
+    let run = |command: &str| call("Bash", json!({ "command": command }));
     let typical = EDGES.iter().filter(|it| (it.0, it.1) == (resource, access)).flat_map(|it| it.2);
     match (resource.split_once(':'), access) {
         (Some(("host", "web search")), _) => vec![call("WebSearch", json!({}))],
         (Some(("host", host)), "read") => {
             vec![call("WebFetch", json!({ "url": format!("https://{}/", host.replace('*', "a")) }))]
         }
-        (Some(("host", host)), _) => vec![Call::bash(&format!("curl -X POST https://{host}/"), None)],
+        (Some(("host", host)), _) => vec![run(&format!("curl -X POST https://{host}/"))],
         (Some((_, server)), _) => vec![call(&format!("mcp__{server}__any"), json!({}))],
         _ if access == "execute" || matches!(resource, "version_control" | "registries") => {
-            typical.map(|command| Call::bash(command, None)).collect()
+            typical.copied().map(run).collect()
         }
         _ => typical
             .map(|path| call(if access == "read" { "Read" } else { "Edit" }, json!({ "file_path": path })))

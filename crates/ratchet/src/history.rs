@@ -1,14 +1,14 @@
 //! A project's stored calls, ready to be judged by rules.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
+use std::sync::Arc;
 
-use failstream_policy::claude_code::Mode;
-use failstream_policy::{Decision, claude_code, codex};
+use failstream_policy::Decision;
+use jiff::Timestamp;
 use serde::Deserialize;
-use serde_json::{Value, json};
 
-use crate::evidence::Incident;
-use crate::rules::{CODEX, Request};
+use crate::evidence::{Example, Incident};
+use crate::request::{Input, Request, Requests};
 
 /// What the log says of a permission prompt.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
@@ -21,121 +21,192 @@ pub enum Prompt {
     None,
 }
 
-/// A row of the `past_calls` view.
+/// A row of the `past_calls` view. It repeats the fields of [`Incident`], since `flatten` would buffer every value.
 #[derive(Debug, Deserialize)]
 pub struct PastCallRow {
-    #[serde(flatten)]
-    pub incident: Incident,
-    pub path: Option<String>,
-    pub subject: Option<String>,
-    pub cwd: Option<String>,
-    pub worktree: Option<String>,
-    pub permission_mode: Option<String>,
-    pub sandbox: Option<String>,
-    pub is_escalated: bool,
-    /// Its lines were separate calls.
-    pub is_batch: bool,
-    /// Its output blames one of its own words, whatever its outcome says.
-    pub is_misuse: bool,
-    pub prompt: Option<Prompt>,
-    /// As JSON without the command, where it is short.
-    pub input: Option<String>,
+    agent: String,
+    pub project: String,
+    session_id: String,
+    call_id: String,
+    step_id: String,
+    started_at: Option<Timestamp>,
+    duration_ms: Option<u64>,
+    tokens: Option<u64>,
+    worth: u64,
+    pub tool: String,
+    target: Option<String>,
+    command: Option<String>,
+    outcome: String,
+    cause: Option<String>,
+    error: Option<String>,
+    person_said: Option<String>,
+    source_path: Option<String>,
+    source_line: Option<u64>,
+    path: Option<String>,
+    subject: Option<String>,
+    cwd: Option<String>,
+    worktree: Option<String>,
+    permission_mode: Option<String>,
+    sandbox: Option<String>,
+    is_escalated: bool,
+    is_batch: bool,
+    is_misuse: bool,
+    prompt: Option<Prompt>,
+    input: Option<String>,
 }
 
+/// A project may have hundreds of thousands, so texts that repeat are shared.
 #[derive(Debug)]
 pub struct PastCall {
-    pub incident: Incident,
+    pub agent: Arc<str>,
+    pub session_id: Arc<str>,
+    pub call_id: Box<str>,
+    step_id: Box<str>,
+    pub started_at: Option<Timestamp>,
+    duration_ms: Option<u64>,
+    tokens: Option<u64>,
+    pub worth: u64,
+    pub target: Option<Arc<str>>,
+    pub outcome: Arc<str>,
+    pub cause: Option<Arc<str>>,
+    error: Option<Arc<str>>,
+    person_said: Option<Arc<str>>,
+    source_path: Option<Arc<str>>,
+    source_line: Option<u64>,
+    pub request: Arc<Request>,
+    /// As its agent names it.
+    pub mode: Option<Arc<str>>,
     /// None where the client did not log it.
     pub prompt: Option<Prompt>,
-    pub(crate) request: Request,
-    pub(crate) is_misuse: bool,
-    has_mode: bool,
+    /// Its output blames one of its own words, whatever its outcome says.
+    pub is_misuse: bool,
+    /// In its mode, something answers in the person's place.
+    pub has_reviewer: bool,
+    /// It was stopped by a sandbox that an allow rule would have let it leave.
+    pub met_sandbox: bool,
 }
 
-impl From<PastCallRow> for PastCall {
-    fn from(row: PastCallRow) -> Self {
-        let request = if row.incident.agent == CODEX { row.codex_request() } else { row.claude_code_request() };
-        let has_mode = row.permission_mode.is_some();
-        Self { request, prompt: row.prompt, is_misuse: row.is_misuse, has_mode, incident: row.incident }
-    }
+/// The calls of one project, as they are read.
+#[derive(Debug, Default)]
+pub struct History {
+    calls: Vec<PastCall>,
+    requests: Requests,
+    texts: HashSet<Arc<str>>,
 }
 
-impl PastCallRow {
-    fn claude_code_request(&self) -> Request {
-        let Self { incident, path, subject, .. } = self;
-        let moved = |text: &str| match &self.worktree {
-            Some(worktree) => text.replace(worktree, &incident.project),
-            None => text.to_owned(),
+impl History {
+    pub fn add(&mut self, row: PastCallRow) {
+        let mut share = |text: String| {
+            self.texts.get(text.as_str()).cloned().unwrap_or_else(|| {
+                let text = Arc::<str>::from(text);
+                self.texts.insert(text.clone());
+                text
+            })
         };
-        let whole = self.input.as_deref().and_then(|input| serde_json::from_str(&moved(input)).ok());
-        // A long input was cut, but the one field that rules look at is stored whole.
-        let mut input = whole.filter(Value::is_object).unwrap_or_else(|| {
-            let path = path.as_deref().map(moved);
-            json!({ "file_path": path, "path": path, "url": subject, "skill": subject, "subagent_type": subject })
+        let input = Input {
+            tool: share(row.tool),
+            command: row.command.map(&mut share),
+            json: row.input.map(String::into_boxed_str),
+            path: row.path.map(&mut share),
+            subject: row.subject.map(&mut share),
+            cwd: row.cwd.map(&mut share),
+            worktree: row.worktree.map(|worktree| (share(worktree), share(row.project))),
+            sandbox: row.sandbox.map(&mut share),
+            is_escalated: row.is_escalated,
+            is_batch: row.is_batch,
+        };
+        self.calls.push(PastCall {
+            agent: share(row.agent),
+            session_id: share(row.session_id),
+            call_id: row.call_id.into(),
+            step_id: row.step_id.into(),
+            started_at: row.started_at,
+            duration_ms: row.duration_ms,
+            tokens: row.tokens,
+            worth: row.worth,
+            target: row.target.map(&mut share),
+            outcome: share(row.outcome),
+            cause: row.cause.map(&mut share),
+            error: row.error.map(&mut share),
+            person_said: row.person_said.map(&mut share),
+            source_path: row.source_path.map(&mut share),
+            source_line: row.source_line,
+            request: self.requests.share(input),
+            mode: row.permission_mode.map(&mut share),
+            prompt: row.prompt,
+            is_misuse: row.is_misuse,
+            has_reviewer: false,
+            met_sandbox: false,
         });
-        if let Some(command) = &incident.call.command {
-            input["command"] = moved(command).into();
-        }
-        let call = claude_code::Call::new(&incident.call.tool, &input, self.cwd.as_deref().map(moved).as_deref());
-        Request::ClaudeCode(call, self.permission_mode.as_ref().and_then(|mode| mode.parse().ok()).unwrap_or_default())
     }
 
-    fn codex_request(&self) -> Request {
-        let call = codex::Call::script(self.incident.call.command.as_deref().unwrap_or_default());
-        let mode = codex::Mode::named(self.permission_mode.as_deref(), self.sandbox.as_deref());
-        Request::Codex(call.escalated(self.is_escalated).batch(self.is_batch), mode)
-    }
-}
-
-/// Gives a mode to each call that has none in the log: the first that its session recorded. A session that recorded none
-/// is not taken to have asked about edits, nor about anything if the settings or most other sessions did not.
-pub(crate) fn assume_modes(calls: &mut [PastCall], configured: Mode) {
-    let mut recorded: HashMap<String, Mode> = HashMap::new();
-    for call in calls.iter().filter(|call| call.has_mode) {
-        if let (Request::ClaudeCode(_, mode), false) =
-            (&call.request, recorded.contains_key(&call.incident.call.session_id))
-        {
-            recorded.insert(call.incident.call.session_id.clone(), *mode);
-        }
-    }
-    let sessions = calls.iter().map(|call| &call.incident.call.session_id).collect::<HashSet<_>>().len();
-    let is_usual = |mode| 2 * recorded.values().filter(|&&it| it == mode).count() > sessions;
-    let mut unasked = [Mode::BypassPermissions, Mode::Auto].into_iter();
-    let assumed = unasked.find(|&mode| mode == configured || is_usual(mode)).unwrap_or(Mode::AcceptEdits);
-    for call in calls.iter_mut().filter(|call| !call.has_mode) {
-        // A logged prompt shows that the session did ask.
-        let assumed = if call.prompt.is_some_and(|it| it != Prompt::None) { Mode::Default } else { assumed };
-        if let Request::ClaudeCode(_, mode) = &mut call.request {
-            *mode = recorded.get(&call.incident.call.session_id).copied().unwrap_or(assumed);
-        }
+    /// The oldest first.
+    pub(crate) fn calls_of(self, agent: &str) -> Vec<PastCall> {
+        let mut calls = self.calls;
+        calls.retain(|call| *call.agent == *agent);
+        calls.sort_unstable_by(|one, other| one.order().cmp(&other.order()));
+        calls
     }
 }
 
 impl PastCall {
-    pub(crate) fn order(&self) -> impl Ord {
-        let call = &self.incident.call;
-        (call.started_at.is_none(), call.started_at, &call.call_id)
+    fn order(&self) -> impl Ord {
+        (self.started_at.is_none(), self.started_at, &self.call_id)
     }
 
-    /// The log is believed where it says that no one was asked. In auto mode that is the norm.
-    pub(crate) fn counts_as_ask(&self, decision: Decision) -> bool {
+    pub fn example(&self) -> Example {
+        let owned = |text: &Option<Arc<str>>| text.as_deref().map(str::to_owned);
+        Example {
+            session_id: self.session_id.to_string(),
+            call_id: self.call_id.to_string(),
+            started_at: self.started_at,
+            tool: self.request.input.tool.to_string(),
+            target: owned(&self.target),
+            command: owned(&self.request.input.command),
+            outcome: self.outcome.to_string(),
+            cause: owned(&self.cause),
+            error: owned(&self.error),
+            person_said: owned(&self.person_said),
+            source_path: owned(&self.source_path),
+            source_line: self.source_line,
+        }
+    }
+
+    pub fn incident(&self, project: &str) -> Incident {
+        Incident {
+            call: self.example(),
+            agent: self.agent.to_string(),
+            project: project.to_owned(),
+            step_id: self.step_id.to_string(),
+            duration_ms: self.duration_ms,
+            tokens: self.tokens,
+            worth: self.worth,
+        }
+    }
+
+    /// For choosing allow rules, with the call and the mode as its agent's rules see them.
+    pub fn as_prompt<'a, Call, Mode>(
+        &'a self,
+        call: &'a Call,
+        mode: Mode,
+    ) -> failstream_policy::Prompt<'a, Call, Mode> {
+        let (weight, observed) = (self.worth.max(1), self.prompt.is_some());
+        failstream_policy::Prompt { call, mode, session: &self.session_id, weight, observed }
+    }
+
+    /// The log is believed where it says that no one was asked. With a reviewer that is the norm.
+    pub fn counts_as_ask(&self, decision: Decision) -> bool {
         self.prompt.map_or_else(|| self.could_ask(decision), |it| decision == Decision::Ask && it != Prompt::None)
     }
 
     /// Whether such a decision puts the call to a person, whatever the log says.
-    pub(crate) fn could_ask(&self, decision: Decision) -> bool {
-        decision == Decision::Ask && !matches!(self.request, Request::ClaudeCode(_, Mode::Auto))
-    }
-
-    pub(crate) fn met_codex_sandbox(&self) -> bool {
-        matches!(self.request, Request::Codex(..)) && self.incident.call.cause.as_deref() == Some("sandbox")
+    pub fn could_ask(&self, decision: Decision) -> bool {
+        decision == Decision::Ask && !self.has_reviewer
     }
 
     /// Refused in a way that an allow rule could overturn; hooks and the client's guards come first.
-    pub(crate) fn is_refusal(&self) -> bool {
-        let is_beyond_rules = matches!(self.incident.call.cause.as_deref(), Some("hook" | "guard" | "sandbox"));
-        self.incident.call.outcome == "denied"
-            && self.prompt.is_some()
-            && (!is_beyond_rules || self.met_codex_sandbox())
+    pub fn is_refusal(&self) -> bool {
+        let is_beyond_rules = matches!(self.cause.as_deref(), Some("hook" | "guard" | "sandbox"));
+        &*self.outcome == "denied" && self.prompt.is_some() && (!is_beyond_rules || self.met_sandbox)
     }
 }

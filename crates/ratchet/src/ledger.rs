@@ -2,17 +2,20 @@
 //! so that the next run can finish or take back what a crash left half done.
 
 mod decision;
+mod undo;
 
 use std::path::{Path, PathBuf};
 
+use decision::Handover;
 pub use decision::{Accepted, Decided, Standing};
 use failstream_policy::edit::read_file;
 use failstream_store::{Journal, Page, Store};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+pub use undo::{Undoing, plan_undo};
 
 use crate::Error;
-use crate::plan::{FileEdit, Handover, Undoing, plan_undo};
+use crate::plan::FileEdit;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 struct Entry {

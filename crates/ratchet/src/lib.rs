@@ -2,13 +2,14 @@
 //!
 //! Internal to failstream: the public interface is the command line and its SQL views.
 
+mod agent;
 mod bind;
+mod change;
 mod close;
 mod comparison;
 mod delegate;
 mod effect;
 mod evidence;
-mod folders;
 mod graph;
 mod harness;
 mod history;
@@ -17,6 +18,7 @@ mod measure;
 mod open;
 mod patterns;
 mod plan;
+mod probe;
 mod project;
 mod promote;
 mod proposal;
@@ -24,8 +26,8 @@ mod propose;
 mod quote;
 mod ranking;
 mod replay;
+mod request;
 mod route;
-mod rules;
 mod template;
 mod tighten;
 mod tune;
@@ -37,24 +39,24 @@ use std::path::{Path, PathBuf};
 
 use failstream_policy::edit::{EditError, FileError};
 
+pub use agent::{AGENTS, Agent, CLAUDE_CODE, Capabilities, Folders, Place, TypedCall, agent};
+pub use change::{Change, RuleAction};
 pub use comparison::{Difference, Tally, Verdict};
 pub use effect::{Effect, MarkedCall, effect};
 pub use evidence::{Evidence, Example, Savings};
-pub use folders::Folders;
 pub use graph::{Edge, EdgeState, Reach, graph};
 pub use harness::{Harness, LayerCount};
-pub use history::{PastCall, PastCallRow};
-pub use ledger::{Accepted, Decided, Ledger, Standing};
+pub use history::{History, PastCallRow};
+pub use ledger::{Accepted, Decided, Ledger, Standing, plan_undo};
 pub use open::PromptsWithoutRule;
 pub use patterns::PatternCall;
-pub use plan::{FileEdit, plan, plan_undo};
+pub use plan::{FileEdit, plan};
 pub use project::Project;
-pub use proposal::{Change, Force, Kind, Proposal, RuleAction};
+pub use proposal::{Force, Kind, Proposal};
 pub use propose::{Judgement, ProposalInputs};
 pub use quote::is_invisible;
 pub use ranking::Proposals;
 pub use replay::Replay;
-pub use rules::{AGENTS_WITH_RULES, CLAUDE_CODE, CODEX};
 pub use tighten::audit;
 pub use workspace::{Destination, Workspace};
 

@@ -5,18 +5,13 @@ use std::collections::{BTreeMap, HashSet};
 use failstream_policy::{Choice, Opening};
 use serde::{Deserialize, Serialize};
 
+use crate::change::{Change, RuleAction};
 use crate::evidence::{Example, Savings};
 use crate::history::{PastCall, Prompt};
 use crate::patterns::Pattern;
 use crate::project::Project;
-use crate::proposal::{Change, Draft, Proposal, RuleAction};
-use crate::replay::Replay;
-use crate::rules::CODEX;
+use crate::proposal::{Draft, Proposal};
 use crate::template::{Kind, Origin, Template};
-
-const LEAVES_SANDBOX: &str = "In Codex an allow rule means \"run outside the sandbox\": every matching command gets \
-    your files and your network unasked, also one that would have run inside. A rule for a program covers any file \
-    of that name.";
 
 /// Accepting these brings the next ones up.
 const MAX_PER_PROJECT: usize = 15;
@@ -69,10 +64,10 @@ pub(crate) fn propose(
     min_sessions: usize,
 ) -> (Vec<Proposal>, Vec<PromptsWithoutRule>) {
     let is_wanted = |call: &PastCall, decision| match call.prompt {
-        _ if call.is_misuse || wrong.call_ids.contains(call.incident.call.call_id.as_str()) => false,
+        _ if call.is_misuse || wrong.call_ids.contains(&*call.call_id) => false,
         Some(Prompt::Unanswered) => true,
         Some(Prompt::Refused) => false,
-        _ => call.counts_as_ask(decision) && !matches!(call.incident.call.outcome.as_str(), "cancelled" | "unknown"),
+        _ => call.counts_as_ask(decision) && !matches!(&*call.outcome, "cancelled" | "unknown"),
     };
     let calls: Vec<_> = project.judged().filter(|&(call, decision)| is_wanted(call, decision)).map(|it| it.0).collect();
     let choice = project.workspace.rules.choose(&calls, min_sessions);
@@ -109,9 +104,9 @@ pub(crate) fn proposals<'a>(
         let origin = Origin::new(Template::Open, rules.join("\n"), None);
         let mut title = format!("Allow {}", listed(&bundle));
         let mut notes: Vec<String> = bundle.iter().map(|it| it.lets_through.clone()).collect();
-        if project.workspace.agent == CODEX {
+        if let Some(warning) = project.workspace.capabilities().sandbox_warning {
             title += " to run outside the sandbox";
-            notes.insert(0, LEAVES_SANDBOX.to_owned());
+            notes.insert(0, warning.to_owned());
         }
         if !others.is_empty() {
             notes.push(format!("Some of these calls also need {}.", listed(&others)));
@@ -123,22 +118,22 @@ pub(crate) fn proposals<'a>(
         }
         let change = Change { rules, rule_action: Some(RuleAction::Allow), ..Change::default() };
         let draft = Draft { title, change, notes };
-        let incidents: Vec<_> = opening.evidence.iter().map(|&index| &calls[index].incident).collect();
-        let mut proposal = project.propose(draft, origin, &incidents);
-        let lost: Vec<_> = cured.iter().filter(|call| call.is_refusal()).map(|call| &call.incident).collect();
+        let incidents = project.incidents(opening.evidence.iter().map(|&index| calls[index]));
+        let mut proposal = project.propose(draft, origin, &Vec::from_iter(&incidents));
+        let lost = project.incidents(cured.iter().copied().filter(|call| call.is_refusal()));
         proposal.saves = Savings {
-            prompts: Some(cured.iter().filter(|call| !call.met_codex_sandbox()).count() as u64),
-            ..Savings::of(&lost)
+            prompts: Some(cured.iter().filter(|call| !call.met_sandbox).count() as u64),
+            ..Savings::of(&Vec::from_iter(&lost))
         };
         proposal.worth = cured.iter().map(|call| worth(call)).sum();
-        proposal.replay = Replay::of(project, &proposal.change);
+        proposal.replay = project.replay(&proposal.change);
         Some(Proposal { is_estimate, ..proposal })
     })
 }
 
 /// Its calls failed whenever they ran. One that was never granted has had no chance to work.
 fn never_worked(opening: &Opening, calls: &[&PastCall]) -> bool {
-    let ended = |outcome: &str| opening.evidence.iter().any(|&index| calls[index].incident.call.outcome == outcome);
+    let ended = |outcome: &str| opening.evidence.iter().any(|&index| *calls[index].outcome == *outcome);
     (ended("error") || ended("timeout")) && !ended("ok")
 }
 
@@ -146,10 +141,10 @@ fn never_worked(opening: &Opening, calls: &[&PastCall]) -> bool {
 /// only inferred may never have been shown.
 fn worth(call: &PastCall) -> u64 {
     match call.prompt {
-        Some(Prompt::Unanswered) => call.incident.worth,
-        _ if call.met_codex_sandbox() => call.incident.worth,
-        Some(Prompt::Approved) => call.incident.worth / 2,
-        _ => call.incident.worth / 10,
+        Some(Prompt::Unanswered) => call.worth,
+        _ if call.met_sandbox => call.worth,
+        Some(Prompt::Approved) => call.worth / 2,
+        _ => call.worth / 10,
     }
 }
 
@@ -173,7 +168,7 @@ fn incurable(project: &Project, calls: &[&PastCall], choice: &Choice) -> Vec<Pro
             reason: uncured.reason.to_string(),
             prompts: 0,
             is_estimate: false,
-            example: calls[uncured.index].incident.call.clone(),
+            example: calls[uncured.index].example(),
         };
         let reason = reasons.entry(uncured.reason).or_insert_with(first);
         reason.prompts += 1;

@@ -1,22 +1,17 @@
-//! The edits of files that make a change, or take it back.
-
-mod undo;
+//! The edits of files that make a change.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use failstream_policy::Scope;
 use failstream_policy::edit::{
     self, Receipt, missing_folders, read_file, real_path, remove_stale_drafts, replace_file,
 };
-use failstream_policy::{Decision, Scope};
 use serde::{Deserialize, Serialize};
 use similar::TextDiff;
-pub(crate) use undo::Handover;
-pub use undo::{Undoing, plan_undo};
 
 use crate::Error;
-use crate::proposal::{Change, RuleAction};
-use crate::rules::Rules;
+use crate::change::Change;
 use crate::workspace::{Destination, Workspace};
 
 /// One file before and after; None is a file that does not exist. The ledger stores it.
@@ -35,17 +30,12 @@ pub struct FileEdit {
 /// Reads the files as they are now. One that needs no edit is listed too, since the change relies on it.
 pub fn plan(change: &Change, workspace: &Workspace, destination: &Destination) -> Result<Vec<FileEdit>, Error> {
     // In the user's files, a path from the project's root would name something else.
-    let is_anchored =
-        |rule: &String| rule.split_once("(/").is_some_and(|(tool, path)| tool != "Bash" && !path.starts_with('/'));
-    let is_anchored = change.removal.is_none() && change.rules.iter().any(is_anchored);
+    let is_anchored = workspace.is_anchored(change);
     if (is_anchored || change.script.is_some()) && destination.scope == Some(Scope::User) {
         return Err(Error::ProjectOnly);
     }
     let mut edits = Vec::new();
-    let settings = match workspace.rules {
-        Rules::Codex(_) => change.rules.iter().cloned().map(|rule| edit::Change::AppendRule { rule }).collect(),
-        _ => settings_changes(change),
-    };
+    let settings = workspace.settings_edits(change);
     if !settings.is_empty() {
         let path = match &change.removal {
             Some(removal) => removal.file.clone(),
@@ -80,29 +70,17 @@ pub fn plan(change: &Change, workspace: &Workspace, destination: &Destination) -
     Ok(edits)
 }
 
-fn settings_changes(change: &Change) -> Vec<edit::Change> {
-    let written = change.removal.as_ref().and_then(|removal| removal.unmasked.as_ref()).unwrap_or(&change.rules);
-    let rules = written.iter().cloned().map(|rule| match (&change.removal, change.rule_action) {
-        (Some(removal), _) if removal.keeps_first => edit::Change::RemoveRepeats { list: removal.list, rule },
-        (Some(removal), _) => edit::Change::RemoveRule { list: removal.list, rule },
-        (None, Some(RuleAction::Allow)) => edit::Change::AddRule { list: Decision::Allow, rule },
-        (None, _) => edit::Change::AddRule { list: Decision::Deny, rule },
-    });
-    let setting = change.setting.clone().map(|it| edit::Change::SetEnv { name: it.name, value: it.value });
-    rules.chain(setting).chain(change.stop_hook.clone().map(|command| edit::Change::AddStopHook { command })).collect()
-}
-
 /// Whether a change asks for this addition, in whichever file.
 pub(crate) fn asks_for(change: &Change, addition: &edit::Change) -> bool {
     match addition {
         edit::Change::AddLine { line, .. } => change.instruction.as_ref() == Some(line),
         edit::Change::AppendRule { rule } => change.rules.contains(rule),
-        other => settings_changes(change).contains(other),
+        other => change.settings_edits().contains(other),
     }
 }
 
 impl FileEdit {
-    fn new(path: PathBuf, before: Option<String>, after: Option<String>) -> Self {
+    pub(crate) fn new(path: PathBuf, before: Option<String>, after: Option<String>) -> Self {
         Self { folders: missing_folders(&path), path, before, after, receipt: None }
     }
 

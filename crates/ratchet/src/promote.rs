@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 
 use failstream_model::digest;
-use failstream_policy::claude_code::{Call, Mode, Policy, Prompt};
-use failstream_policy::{Decision, codex};
+use failstream_policy::Decision;
+use failstream_policy::claude_code::{Call, Policy};
 
+use crate::change::Script;
 use crate::evidence::Savings;
 use crate::patterns::Pattern;
 use crate::project::Project;
-use crate::proposal::{Draft, Proposal, Script};
+use crate::proposal::{Draft, Proposal};
 use crate::quote;
-use crate::rules::{CLAUDE_CODE, Request, Rules};
 
 /// The commands still have to run, so a spared step is worth less than a wasted one.
 const DISCOUNT: u64 = 4;
@@ -27,9 +27,9 @@ pub(crate) fn propose(project: &Project, pattern: &Pattern) -> Option<Proposal> 
     // The instruction is all that the agent knows of the script, so it names every word.
     let quoted: Vec<String> = lines.iter().map(|line| quote::command(line)).collect::<Option<_>>()?;
     let place = folder.map_or(Some("the project's root".to_owned()), quote::name)?;
-    let own_folder = if project.workspace.agent == CLAUDE_CODE { ".claude" } else { ".agents" };
+    let script_folder = project.workspace.capabilities().script_folder;
     let families: Vec<&str> = pattern.details.first()?.lines().collect();
-    let path = format!("{own_folder}/scripts/{}.sh", name(&families, subject));
+    let path = format!("{script_folder}/{}.sh", name(&families, subject));
     if !lines.iter().all(|line| is_fit_for_a_script(project, line)) || adds_a_prompt(project, pattern, &path) {
         return None;
     }
@@ -56,13 +56,9 @@ fn adds_a_prompt(project: &Project, pattern: &Pattern, path: &str) -> bool {
     for incident in &pattern.incidents {
         // Without an agent's rules, nothing shows that the script would pass.
         let Some(call) = project.call(&incident.call.call_id) else { return true };
-        let script = match &call.request {
-            Request::ClaudeCode(_, mode) => Request::ClaudeCode(Call::bash(&command, None), *mode),
-            Request::Codex(_, mode) => Request::Codex(codex::Call::script(&command), *mode),
-        };
-        let is_no_worse = match project.workspace.rules.decide(&script) {
+        let is_no_worse = match project.workspace.rules.decide_command(&command, Some(call)) {
             Decision::Allow => true,
-            Decision::Ask => call.counts_as_ask(project.workspace.rules.decide(&call.request)),
+            Decision::Ask => call.counts_as_ask(project.workspace.rules.decide(call)),
             Decision::Deny => false,
         };
         *sessions.entry(&incident.call.session_id).or_default() |= is_no_worse;
@@ -75,22 +71,9 @@ pub(crate) fn is_fit_for_a_script(project: &Project, line: &str) -> bool {
     let is_plain = line.chars().all(|it| it.is_ascii_alphanumeric() || " _./:=@+,-|&>'\"*".contains(it))
         && !line.contains("||")
         && !line.ends_with('&');
-    let call = Call::bash(line, None);
+    // A project's own allow rules make nothing safe, so the line is also held against none at all.
     let blank = Policy::from_files(project.path.as_ref(), None, Vec::new());
-    let is_safe = |policy: &Policy| {
-        let prompt = Prompt { call: &call, mode: Mode::Default, session: "", weight: 1, observed: true };
-        policy.decide(&call, Mode::Default).decision != Decision::Deny
-            && policy.choose_allow_rules(&[prompt], 1).uncured.is_empty()
-    };
-    let is_unrestricted = match &project.workspace.rules {
-        Rules::ClaudeCode(policy) => is_safe(policy),
-        Rules::Codex(policy) => {
-            Decision::from(policy.decide(&codex::Call::script(line), codex::Mode::default()).decision)
-                == Decision::Allow
-        }
-        Rules::Unknown => true,
-    };
-    is_plain && is_safe(&blank) && is_unrestricted
+    is_plain && blank.could_safely_allow(&Call::bash(line, None)) && project.workspace.rules.permit_in_script(line)
 }
 
 /// The commands' last words, and a few digits that tell similar scripts apart.

@@ -1,12 +1,11 @@
 //! A proposed change, as the Principal sees it.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
 
 use failstream_model::digest;
-use failstream_policy::Decision;
 use serde::{Deserialize, Serialize, Serializer};
 
+use crate::change::{Change, RuleAction};
 use crate::evidence::{self, Evidence, Incident, Savings};
 use crate::replay::Replay;
 use crate::template::Class;
@@ -18,61 +17,6 @@ pub use crate::template::{Kind, Origin};
 pub enum Force {
     Binds,
     Advises,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum RuleAction {
-    Allow,
-    Deny,
-    Remove,
-}
-
-/// What would be written. The ledger stores it.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Change {
-    pub rules: Vec<String>,
-    pub rule_action: Option<RuleAction>,
-    pub instruction: Option<String>,
-    pub setting: Option<Setting>,
-    pub script: Option<Script>,
-    pub removal: Option<Removal>,
-    /// A command for the client to run when a turn ends.
-    pub stop_hook: Option<String>,
-    pub delegate: Option<DelegateTools>,
-}
-
-/// The tools that a type of delegate is left with, and the file that defines it.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct DelegateTools {
-    pub file: PathBuf,
-    pub tools: Vec<String>,
-}
-
-/// Where the rules that are to be removed stand.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Removal {
-    pub file: PathBuf,
-    pub list: Decision,
-    /// True for a rule that is merely repeated.
-    pub keeps_first: bool,
-    /// The rules as written, if they differ from those that are shown and stored, which have their secrets left out.
-    #[serde(skip)]
-    pub(crate) unmasked: Option<Vec<String>>,
-}
-
-/// An environment variable in the agent's settings.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Setting {
-    pub name: String,
-    pub value: String,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Script {
-    /// Relative to the project.
-    pub path: String,
-    pub content: String,
 }
 
 /// A proposal's words, before it has a project and evidence.

@@ -3,18 +3,18 @@
 use failstream_policy::Scope;
 use serde::{Deserialize, Serialize};
 
+use crate::agent::SecretTest;
 use crate::effect::{Effect, MarkedCall, effect};
 use crate::ledger::Standing;
 use crate::open::PromptsWithoutRule;
 use crate::patterns::{self, Pattern, PatternCall};
+use crate::probe::Witness;
 use crate::project::Project;
 use crate::proposal::{Draft, Proposal};
-use crate::rules::CLAUDE_CODE;
 use crate::template::{Remedy, Template};
-use crate::tighten::{self, SecretTest};
 use crate::wording::{Advice, Facts};
 use crate::workspace::Workspace;
-use crate::{bind, close, delegate, open, promote, route, tune, verify};
+use crate::{bind, close, delegate, open, promote, route, tighten, tune, verify};
 
 /// General advice tells the agent less than a fact about its project does, so it ranks lower.
 const HABIT_DISCOUNT: u64 = 10;
@@ -35,7 +35,7 @@ pub struct Judgement {
     #[serde(serialize_with = "Effect::serialize_whole", deserialize_with = "Effect::deserialize_whole")]
     pub(crate) effects: Vec<Effect>,
     /// Of the files on this machine that it rests on.
-    digest: i64,
+    witness: Witness,
 }
 
 impl Judgement {
@@ -57,7 +57,7 @@ impl Judgement {
                 Remedy::Line(words) => advice(project, pattern, words),
                 Remedy::CloseBoundary => close::propose(project, pattern, &wrong, &mut proposals),
                 Remedy::CloseRoute(route) => route::propose(project, pattern, route),
-                Remedy::LongerTimeout => tune::default_timeout(pattern).map(drafted),
+                Remedy::LongerTimeout => tune::default_timeout(project, pattern).map(drafted),
                 Remedy::Script => promote::propose(project, pattern),
                 Remedy::StopHook => verify::propose(project, pattern),
                 Remedy::ReadOnlyDelegate => delegate::propose(project, pattern),
@@ -71,7 +71,7 @@ impl Judgement {
         proposals.retain(|proposal| !project.workspace.has(&proposal.change));
         let own_files = [Scope::Local, Scope::Project];
         proposals.extend(tighten::propose(project, &own_files, inputs.holds_secret, inputs.min_unused_sessions));
-        Self { proposals, prompts_without_rule, effects, digest: project.workspace.digest() }
+        Self { proposals, prompts_without_rule, effects, witness: project.workspace.witness() }
     }
 
     /// The user's own settings hold in every project, so they are audited once, outside any.
@@ -80,9 +80,9 @@ impl Judgement {
         Self { proposals, ..Self::default() }
     }
 
-    /// Whether the files on this machine still say what they did when this was made.
+    /// Whether the files on this machine still say what they did when this was made. `workspace` is newly loaded.
     pub fn is_current(&self, workspace: &Workspace) -> bool {
-        self.digest == workspace.digest()
+        workspace.bears_out(&self.witness)
     }
 
     /// False if it holds a secret from the settings, which must not be written anywhere else.
@@ -94,13 +94,10 @@ impl Judgement {
 fn advice(project: &Project, pattern: &Pattern, words: fn(&Facts) -> Option<Advice>) -> Option<Proposal> {
     let origin = &pattern.origin;
     // A file that exists by now needs no lesson.
-    if origin.template == Template::MissingPath
-        && project.workspace.is_on_this_machine()
-        && project.workspace.root.join(&origin.subject).exists()
-    {
+    if origin.template == Template::MissingPath && project.workspace.has_path(&origin.subject) {
         return None;
     }
-    let has_timeout_setting = project.workspace.agent == CLAUDE_CODE;
+    let has_timeout_setting = project.workspace.capabilities().timeout_setting.is_some();
     let Advice { line, note } =
         words(&Facts { subject: &origin.subject, fix: origin.fix.as_deref(), has_timeout_setting })?;
     let mut draft = Draft::advice(line.clone(), line + ".");

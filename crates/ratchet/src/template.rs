@@ -5,7 +5,7 @@
 
 use std::fmt;
 
-use failstream_policy::claude_code::Boundary;
+use failstream_policy::Boundary;
 use serde::de::IntoDeserializer;
 use serde::{Deserialize, Serialize};
 

@@ -3,28 +3,22 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use failstream_policy::Scope;
-use failstream_policy::claude_code::{AuditItem, AuditKind, Policy};
+use failstream_policy::claude_code::{AuditItem, AuditKind};
 use failstream_policy::edit;
 
+use crate::agent::{Rules, SecretTest};
+use crate::change::{Change, Removal, RuleAction};
 use crate::evidence::Savings;
 use crate::project::Project;
-use crate::proposal::{Change, Draft, Force, Proposal, Removal, RuleAction};
-use crate::rules::{Request, Rules};
+use crate::proposal::{Draft, Force, Proposal};
 use crate::template::{Origin, Template};
 
 /// A risk ranks with ten wasted steps; mere clutter comes last.
 const WORTH_OF_A_RISK: u64 = 10_000_000;
 
-pub type SecretTest<'a> = &'a (dyn Fn(&str) -> bool + Sync);
-
-/// Only Claude Code's settings are audited.
+/// Empty for an agent whose settings cannot be audited.
 pub fn audit(project: &Project, holds_secret: SecretTest) -> Vec<AuditItem> {
-    let Rules::ClaudeCode(policy) = &project.workspace.rules else { return Vec::new() };
-    let calls = project.calls.iter().filter_map(|past| match &past.request {
-        Request::ClaudeCode(call, _) => Some(call),
-        Request::Codex(..) => None,
-    });
-    policy.audit(calls, holds_secret)
+    project.workspace.rules.audit(&project.distinct_calls(), holds_secret)
 }
 
 /// One proposal for each fault of each list in the files of `scopes`.
@@ -34,8 +28,8 @@ pub(crate) fn propose(
     holds_secret: SecretTest,
     min_sessions: usize,
 ) -> Vec<Proposal> {
-    let Rules::ClaudeCode(policy) = &project.workspace.rules else { return Vec::new() };
-    let sessions = project.calls.iter().map(|call| &call.incident.call.session_id).collect::<BTreeSet<_>>().len();
+    let policy = &*project.workspace.rules;
+    let sessions = project.calls.iter().map(|call| &call.session_id).collect::<BTreeSet<_>>().len();
     let mut items = audit(project, holds_secret);
     items.retain(|item| scopes.contains(&item.scope) && (item.kind != AuditKind::Unused || sessions >= min_sessions));
     let mut groups: BTreeMap<_, Vec<&AuditItem>> = BTreeMap::new();
@@ -95,7 +89,7 @@ pub(crate) fn propose(
     proposals.collect()
 }
 
-fn unmasked(policy: &Policy, items: &[&AuditItem]) -> Vec<String> {
+fn unmasked(policy: &dyn Rules, items: &[&AuditItem]) -> Vec<String> {
     let rule = |item: &&AuditItem| match policy.removal(item)? {
         edit::Change::RemoveRule { rule, .. } | edit::Change::RemoveRepeats { rule, .. } => Some(rule),
         _ => None,

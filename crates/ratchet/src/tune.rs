@@ -1,19 +1,22 @@
 //! `tune`: a longer default time limit for commands.
 
+use crate::change::{Change, Setting};
 use crate::patterns::Pattern;
-use crate::proposal::{Change, Draft, Setting};
+use crate::project::Project;
+use crate::proposal::Draft;
 use crate::quote;
 
 const MINUTE_MS: u64 = 60_000;
 /// The client's ceiling for one command, unless that is raised too.
 const CEILING_MINUTES: u64 = 10;
 
-pub(crate) fn default_timeout(pattern: &Pattern) -> Option<Draft> {
+pub(crate) fn default_timeout(project: &Project, pattern: &Pattern) -> Option<Draft> {
+    let name = project.workspace.capabilities().timeout_setting?.to_owned();
     let longest_ms = pattern.amount?;
     // Half as much again, since the next run may be slower than any that was seen.
     let minutes = longest_ms.saturating_add(longest_ms / 2).div_ceil(MINUTE_MS).min(CEILING_MINUTES);
     let command = pattern.origin.fix.as_deref().and_then(quote::command);
-    let setting = Setting { name: "BASH_DEFAULT_TIMEOUT_MS".to_owned(), value: (minutes * MINUTE_MS).to_string() };
+    let setting = Setting { name, value: (minutes * MINUTE_MS).to_string() };
     Some(Draft {
         title: format!(
             "{} outlasts the default time limit; raise it to {minutes} minutes",

@@ -1,23 +1,21 @@
 //! `verify`: a Stop hook that runs the project's own check.
 
 use failstream_policy::Decision;
-use failstream_policy::claude_code::{Call, Mode};
 
+use crate::agent::StopHook;
+use crate::change::{Change, Script};
 use crate::evidence::Savings;
 use crate::patterns::Pattern;
 use crate::project::Project;
 use crate::promote::is_fit_for_a_script;
-use crate::proposal::{Change, Draft, Proposal, Script};
+use crate::proposal::{Draft, Proposal};
 use crate::quote;
-use crate::rules::Rules;
-
-const SCRIPT: &str = ".claude/hooks/failstream-check.sh";
 
 pub(crate) fn propose(project: &Project, pattern: &Pattern) -> Option<Proposal> {
-    let Rules::ClaudeCode(policy) = &project.workspace.rules else { return None };
+    let StopHook { script: path, project_variable } = project.workspace.capabilities().stop_hook?;
     let check = pattern.origin.fix.as_deref().filter(|check| is_fit_for_a_script(project, check))?;
     let shown = quote::command(check)?;
-    let is_unasked = policy.decide(&Call::bash(check, None), Mode::Default).decision == Decision::Allow;
+    let is_unasked = project.workspace.rules.decide_command(check, None) == Decision::Allow;
     let mut notes = vec![
         "The hook sends the agent back once for each turn, and skips a git checkout that has not changed since it last ran.".to_owned(),
     ];
@@ -26,8 +24,8 @@ pub(crate) fn propose(project: &Project, pattern: &Pattern) -> Option<Proposal> 
         (!is_unasked).then(|| format!("A hook runs without a prompt, and {shown} runs code that the agent can edit.")),
     );
     let change = Change {
-        stop_hook: Some(format!("bash \"$CLAUDE_PROJECT_DIR/{SCRIPT}\"")),
-        script: Some(Script { path: SCRIPT.to_owned(), content: script(check) }),
+        stop_hook: Some(format!("bash \"${project_variable}/{path}\"")),
+        script: Some(Script { path: path.to_owned(), content: script(check, project_variable) }),
         ..Change::default()
     };
     let title = format!("Run {shown} when a turn ends, since work is left unchecked");
@@ -35,12 +33,12 @@ pub(crate) fn propose(project: &Project, pattern: &Pattern) -> Option<Proposal> 
     Some(Proposal { loosens: !is_unasked, saves: Savings::default(), ..proposal })
 }
 
-fn script(check: &str) -> String {
+fn script(check: &str, project_variable: &str) -> String {
     format!(
         r#"#!/usr/bin/env bash
 # The agent was sent back already: blocking again could trap the session.
 grep -Eq '"stop_hook_active": *true' && exit 0
-cd "$CLAUDE_PROJECT_DIR" || exit 0
+cd "${project_variable}" || exit 0
 if folder=$(git rev-parse --git-dir 2> /dev/null) && [ -d "$folder" ]; then
   state=$({{ git rev-parse HEAD; git diff HEAD; git ls-files -oz --exclude-standard | xargs -0 cksum --; }} 2>&1 | cksum)
   [ "$state" = "$(cat "$folder/failstream-checked" 2> /dev/null)" ] && exit 0

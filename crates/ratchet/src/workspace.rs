@@ -1,24 +1,40 @@
 //! One agent's configuration for one project, as it stands on this machine.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
-use failstream_policy::claude_code::{DelegateFile, InstructionFile};
-use failstream_policy::edit::{read_file, real_path};
-use failstream_policy::{Decision, LoadedFile, Scope, estimate_tokens};
+use failstream_policy::claude_code::{DelegateFile, InstructionFile, link_at};
+use failstream_policy::edit::{self, real_path};
+use failstream_policy::{Decision, LoadedFile, Scope};
 
 use crate::Error;
-use crate::folders::Folders;
-use crate::proposal::{Change, RuleAction, Setting};
-use crate::rules::Rules;
+use crate::agent::{AGENTS, Agent, Capabilities, Folders, Place, Rules, agent};
+use crate::change::{Change, RuleAction, Setting};
+use crate::probe::{Answers, Probe, Witness};
 
+/// Whatever a judgement needs of this machine, it asks here, so that [`Self::witness`] knows all of it.
 #[derive(Debug)]
 pub struct Workspace {
     pub agent: String,
     /// The project's folder.
     pub root: PathBuf,
-    pub(crate) rules: Rules,
-    folders: Folders,
+    pub(crate) rules: Box<dyn Rules>,
+    client: &'static dyn Agent,
+    place: Place,
+    is_on_this_machine: bool,
+    survey: OnceLock<Survey>,
+    answers: Mutex<Answers>,
+}
+
+/// What every proposal asks about, read once.
+#[derive(Debug)]
+struct Survey {
+    settings_file: Option<PathBuf>,
+    instruction_file: Option<PathBuf>,
+    /// The texts that every session starts with.
+    instructions: Vec<String>,
 }
 
 /// The Principal's choice of files. Unless they choose, instructions are shared, and settings are
@@ -31,98 +47,150 @@ pub struct Destination {
 }
 
 impl Workspace {
-    pub fn load(agent: &str, project: &str, folders: Folders) -> Self {
-        let root = PathBuf::from(project);
-        Self { agent: agent.to_owned(), rules: Rules::load(agent, &root, &folders), root, folders }
+    pub fn load(name: &str, project: &str, folders: Folders) -> Self {
+        let (client, place) = (agent(name), Place { project: project.into(), folders });
+        Self {
+            agent: name.to_owned(),
+            root: place.project.clone(),
+            rules: client.rules(&place),
+            client,
+            is_on_this_machine: place.is_on_this_machine(),
+            place,
+            survey: OnceLock::new(),
+            answers: Mutex::default(),
+        }
     }
 
-    /// Changes with the rules and the instructions.
-    pub(crate) fn digest(&self) -> i64 {
-        let instructions: Vec<_> =
-            self.always_loaded().into_iter().map(|file| (fs::read(&file.path).ok(), file.path)).collect();
-        failstream_model::digest(&format!("{:?}", (self.is_on_this_machine(), &self.rules, instructions)))
+    pub(crate) fn capabilities(&self) -> Capabilities {
+        self.client.capabilities()
     }
 
     pub fn is_on_this_machine(&self) -> bool {
-        self.root.is_absolute() && self.root.is_dir()
+        self.is_on_this_machine
+    }
+
+    fn survey(&self) -> &Survey {
+        self.survey.get_or_init(|| Survey {
+            settings_file: self.client.settings_file(&self.place, None),
+            instruction_file: self.client.instruction_file(&self.place, Scope::Project),
+            instructions: self.always_loaded().iter().filter_map(|file| fs::read_to_string(&file.path).ok()).collect(),
+        })
+    }
+
+    /// Of all that was read through it so far.
+    pub(crate) fn witness(&self) -> Witness {
+        let mut answers = self.answers.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        answers.extend(self.rules.links_seen().into_iter().map(|(path, target)| (Probe::Link(path), target)));
+        Witness::new(&self.configuration(), answers)
+    }
+
+    /// Whether this machine still gives the same answers.
+    pub(crate) fn bears_out(&self, witness: &Witness) -> bool {
+        let answer = |probe: &Probe| match probe {
+            Probe::Exists(path) => self.look_for(path),
+            Probe::Delegate(name) => self.read_delegate(name).map(|file| format!("{file:?}")),
+            Probe::Link(path) => link_at(path),
+        };
+        let answers = witness.probes.iter().map(|probe| (probe.clone(), answer(probe))).collect();
+        Witness::new(&self.configuration(), answers) == *witness
+    }
+
+    fn configuration(&self) -> String {
+        format!(
+            "{:?}\n{}",
+            (&self.agent, &self.place, self.is_on_this_machine, self.survey()),
+            self.rules.fingerprint()
+        )
+    }
+
+    fn record(&self, probe: Probe, answer: Option<String>) {
+        self.answers.lock().unwrap_or_else(PoisonError::into_inner).entry(probe).or_insert(answer);
+    }
+
+    /// Whether a path, from the project's root, is there now.
+    pub(crate) fn has_path(&self, path: &str) -> bool {
+        let found = self.look_for(path);
+        self.record(Probe::Exists(path.to_owned()), found.clone());
+        found.is_some()
+    }
+
+    fn look_for(&self, path: &str) -> Option<String> {
+        (self.is_on_this_machine && self.root.join(path).exists()).then(String::new)
+    }
+
+    pub(crate) fn delegate(&self, name: &str) -> Option<DelegateFile> {
+        let file = self.read_delegate(name);
+        self.record(Probe::Delegate(name.to_owned()), file.as_ref().map(|file| format!("{file:?}")));
+        file
+    }
+
+    fn read_delegate(&self, name: &str) -> Option<DelegateFile> {
+        self.is_on_this_machine.then(|| self.client.delegate(&self.place, name))?
     }
 
     pub(crate) fn settings_file(&self, destination: &Destination) -> Result<PathBuf, Error> {
-        let is_codex = matches!(self.rules, Rules::Codex(_));
-        let scope = destination.scope.unwrap_or(if is_codex { Scope::Project } else { Scope::Local });
-        let usual = || match is_codex {
-            true => self.folders.codex(&self.root).rules_path(scope),
-            false => self.folders.claude_code(&self.root).settings_path(scope),
-        };
-        destination.settings.clone().or_else(usual).ok_or_else(|| self.lack(scope))
+        let usual = || self.client.settings_file(&self.place, destination.scope);
+        destination.settings.clone().or_else(usual).ok_or_else(|| self.lack(destination))
+    }
+
+    pub(crate) fn settings_edits(&self, change: &Change) -> Vec<edit::Change> {
+        self.client.settings_edits(change)
+    }
+
+    /// Whether it adds a rule with a path from the project's root.
+    pub(crate) fn is_anchored(&self, change: &Change) -> bool {
+        change.removal.is_none() && change.rules.iter().any(|rule| self.client.is_anchored(rule))
+    }
+
+    pub(crate) fn has_instruction_file(&self) -> bool {
+        self.survey().instruction_file.is_some()
     }
 
     pub(crate) fn instruction_file(&self, destination: &Destination) -> Result<InstructionFile, Error> {
-        let (named, scope) = (destination.instructions.clone(), destination.scope.unwrap_or(Scope::Project));
-        let file = match self.rules {
-            Rules::ClaudeCode(_) => {
-                named.map(InstructionFile::at).or_else(|| self.folders.claude_code(&self.root).instruction_file(scope))
-            }
-            _ => named.or_else(|| self.other_instructions(scope)).map(InstructionFile::plain),
-        };
-        file.ok_or_else(|| self.lack(scope))
+        if let Some(named) = &destination.instructions {
+            return Ok(self.client.open_instructions(named.clone(), None));
+        }
+        let scope = destination.scope.unwrap_or(Scope::Project);
+        let path = self.client.instruction_file(&self.place, scope).ok_or_else(|| self.lack(destination))?;
+        Ok(self.client.open_instructions(path, Some(scope)))
     }
 
     /// Whether a file is the user's own or the machine's, by whatever name or link it is reached.
     pub(crate) fn holds_in_every_project(&self, file: &Path) -> bool {
-        let users = Destination { scope: Some(Scope::User), ..Destination::default() };
-        let claude_code = self.folders.claude_code(&self.root);
-        let claude_settings = claude_code.settings_path(Scope::User);
-        let places = [
-            self.instruction_file(&users).ok().map(|file| file.path),
-            claude_settings.as_ref().map(|settings| settings.with_file_name("rules")),
-            claude_settings,
-            claude_code.managed_dir,
-        ];
+        // Some agents also read another's files.
+        let shared = AGENTS.iter().flat_map(|agent| agent.shared_places(&self.place));
         let file = real_path(file);
-        places.iter().flatten().any(|place| file.starts_with(real_path(place)))
+        shared.chain(self.client.instruction_file(&self.place, Scope::User)).any(|it| file.starts_with(real_path(&it)))
     }
 
-    fn other_instructions(&self, scope: Scope) -> Option<PathBuf> {
-        self.folders.instruction_file(&self.agent, &self.root, scope)
-    }
-
-    /// Why a scope has no file.
-    fn lack(&self, scope: Scope) -> Error {
-        match self.rules {
-            Rules::Unknown if self.other_instructions(Scope::Project).is_none() => Error::NoFile(self.agent.clone()),
-            _ if scope == Scope::User && self.folders.home.is_none() => Error::NoHome,
-            _ => Error::NoSuchScope(self.agent.clone()),
+    /// Why a destination has no file.
+    fn lack(&self, destination: &Destination) -> Error {
+        if !self.has_instruction_file() {
+            Error::NoFile(self.agent.clone())
+        } else if destination.scope == Some(Scope::User) && self.place.folders.home.is_none() {
+            Error::NoHome
+        } else {
+            Error::NoSuchScope(self.agent.clone())
         }
     }
 
     /// The instruction files that every session starts with.
     pub fn always_loaded(&self) -> Vec<LoadedFile> {
-        if let Rules::ClaudeCode(_) = self.rules {
-            return self.folders.claude_code(&self.root).always_loaded();
-        }
-        let scopes = [Some(Scope::User), self.is_on_this_machine().then_some(Scope::Project)];
-        let paths = scopes.into_iter().flatten().filter_map(|scope| self.other_instructions(scope));
-        paths.filter_map(|path| Some(LoadedFile { tokens: estimate_tokens(&read_file(&path).ok()??), path })).collect()
-    }
-
-    pub(crate) fn delegate(&self, name: &str) -> Option<DelegateFile> {
-        let is_known = matches!(self.rules, Rules::ClaudeCode(_)) && self.is_on_this_machine();
-        is_known.then(|| self.folders.claude_code(&self.root).delegate(name))?
+        self.client.always_loaded(&self.place)
     }
 
     /// Where a change goes by default.
     pub(crate) fn files(&self, change: &Change) -> Vec<String> {
-        let usual = Destination::default();
+        let usual = self.survey();
         let adds_settings = change.setting.is_some()
             || change.stop_hook.is_some()
             || (!change.rules.is_empty() && change.removal.is_none());
         let files = [
             change.removal.as_ref().map(|removal| removal.file.clone()),
-            self.settings_file(&usual).ok().filter(|_| adds_settings),
+            usual.settings_file.clone().filter(|_| adds_settings),
             change.delegate.as_ref().map(|delegate| delegate.file.clone()),
             change.script.as_ref().map(|script| self.root.join(&script.path)),
-            change.instruction.as_ref().and_then(|_| Some(self.instruction_file(&usual).ok()?.path)),
+            change.instruction.as_ref().and_then(|_| usual.instruction_file.clone()),
         ];
         files.iter().flatten().map(|file| self.shown(file)).collect()
     }
@@ -139,43 +207,31 @@ impl Workspace {
             None if change.delegate.is_some() || *change == Change::default() => return false,
             _ => Decision::Deny,
         };
-        let has_line = |line: &String| {
-            self.always_loaded().iter().any(|file| fs::read_to_string(&file.path).is_ok_and(|text| text.contains(line)))
-        };
-        let has_hook = |command: &String| matches!(&self.rules, Rules::ClaudeCode(policy) if policy.files().iter().any(|file| file.has_stop_hook(command)));
+        let has_line = |line: &String| self.survey().instructions.iter().any(|text| text.contains(line));
         change.rules.iter().all(|rule| self.rules.hold(list, rule))
-            && change.stop_hook.iter().all(has_hook)
+            && change.stop_hook.iter().all(|command| self.rules.has_stop_hook(command))
             && change.setting.iter().all(|setting| self.meets(setting))
             && change.instruction.iter().all(has_line)
     }
 
     /// The settings that we propose are limits, which a larger one already meets.
     fn meets(&self, setting: &Setting) -> bool {
-        let Rules::ClaudeCode(policy) = &self.rules else { return false };
-        let current = policy.files().iter().find_map(|file| file.env(&setting.name));
-        current.and_then(|value| value.parse::<u64>().ok()) >= setting.value.parse().ok()
+        self.rules.setting(&setting.name).and_then(|value| value.parse::<u64>().ok()) >= setting.value.parse().ok()
     }
 
-    /// A message for each file of Codex's that counts, and whose rules are not known.
+    /// A message for each file that counts, and whose rules are not known.
     pub fn faults(&self) -> Vec<String> {
-        let Rules::Codex(policy) = &self.rules else { return Vec::new() };
-        policy.faults().collect()
+        self.rules.faults()
+    }
+
+    /// A warning for each tool whose rules cannot be judged.
+    pub fn unjudged_rules(&self) -> BTreeSet<String> {
+        self.rules.unjudged()
     }
 
     /// Why the client will pass over the rules of a change that was just written.
     pub fn why_ignored(&self, change: &Change, destination: &Destination) -> Option<String> {
-        let path = self.settings_file(destination).ok()?;
-        let shown = path.display();
-        match (&self.rules, change.rule_action?) {
-            (Rules::ClaudeCode(policy), RuleAction::Allow) => {
-                let is_untrusted = policy.files().iter().any(|file| file.untrusted && file.path == path);
-                is_untrusted.then(|| format!("the client ignores allow rules in {shown} until you trust the workspace"))
-            }
-            (Rules::Codex(policy), _) => match policy.files().iter().find(|file| file.path == path) {
-                Some(file) => file.untrusted.then(|| format!("Codex ignores {shown} until you trust the project")),
-                None => Some(format!("Codex does not load {shown}: it reads only regular `rules/*.rules` files")),
-            },
-            _ => None,
-        }
+        let list = if change.rule_action? == RuleAction::Allow { Decision::Allow } else { Decision::Deny };
+        self.rules.why_ignored(list, &self.settings_file(destination).ok()?)
     }
 }

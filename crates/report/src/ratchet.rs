@@ -1,15 +1,16 @@
 //! A change, a replay and a measured effect, for a terminal.
 
-use failstream_ratchet::{CODEX, Change, Effect, Example, Replay, Tally, Verdict};
+use failstream_ratchet::{Change, Effect, Example, Replay, Tally, Verdict};
 
 use crate::detail::{Page, call};
 use crate::phrases;
 use crate::text::{counted, grouped, one_line, rate_of};
 
-/// Each part of a change: what to do, and the exact text. A Codex rule names its own decision.
+/// Each part of a change: what to do, and the exact text.
 pub(crate) fn changes(agent: &str, change: &Change) -> Vec<(String, String)> {
     let mut parts = phrases::changes(change);
-    if let Some((what, _)) = parts.first_mut().filter(|_| agent == CODEX && change.rule_action.is_some()) {
+    let names_its_decision = failstream_ratchet::agent(agent).capabilities().rules_name_their_decision;
+    if let Some((what, _)) = parts.first_mut().filter(|_| names_its_decision && change.rule_action.is_some()) {
         "Add to the rules".clone_into(what);
     }
     parts

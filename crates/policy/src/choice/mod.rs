@@ -1,5 +1,6 @@
 //! Chooses the narrowest safe allow rules that remove the most prompts.
 
+mod lazy;
 mod selection;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -7,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use crate::{Gap, Hazard, RuleError};
+pub(crate) use lazy::Lazy;
 use selection::Pool;
 
 /// A call that the person approved, or that nobody was there to grant. Leave out what a person refused.

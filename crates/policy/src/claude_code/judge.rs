@@ -84,9 +84,9 @@ impl<'a> Judge<'a> {
 
     /// Whether the file itself is a link, and not only a folder above it.
     fn is_link(&self, path: &str) -> bool {
-        let real = |path: &str| (self.policy.resolve_link)(path).unwrap_or_else(|| path.to_owned());
+        let real = |path: &str| self.policy.links.resolve(path).unwrap_or_else(|| path.to_owned());
         let folder = paths::parent(path);
-        (self.policy.resolve_link)(path).is_some_and(|target| target != paths::absolute(base_name(path), &real(folder)))
+        self.policy.links.resolve(path).is_some_and(|target| target != paths::absolute(base_name(path), &real(folder)))
     }
 
     pub fn decision(&self) -> Decision {
@@ -169,7 +169,7 @@ impl<'a> Judge<'a> {
             return [self.spellings(path.trim(), base), vec![paths::expand(path, base, &policy.home)]].concat();
         }
         let path = paths::expand(path, base, &policy.home);
-        let real = (policy.resolve_link)(&path).map(|real| {
+        let real = policy.links.resolve(&path).map(|real| {
             // The project may itself be reached through a link.
             let inside = policy.real_project.as_ref().and_then(|project| paths::below(&real, project));
             inside.map_or_else(|| real.clone(), |rest| paths::absolute(rest, &policy.project))

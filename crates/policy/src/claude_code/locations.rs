@@ -1,10 +1,13 @@
 //! Finds the settings files that apply in a project.
 
+use std::collections::HashMap;
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use serde::Deserialize;
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::SettingsFile;
 use crate::Scope;
@@ -25,6 +28,13 @@ pub struct Locations {
     pub managed_dir: Option<PathBuf>,
     /// A file given with `--settings`.
     pub extra_settings: Option<PathBuf>,
+}
+
+/// `.claude.json`, which can be large. Only one project's entry is taken apart.
+#[derive(Deserialize)]
+struct State<'a> {
+    #[serde(borrow)]
+    projects: HashMap<String, &'a RawValue>,
 }
 
 impl Locations {
@@ -101,10 +111,12 @@ impl Locations {
     fn is_trusted(&self) -> bool {
         let folder = self.config_dir.as_ref().or(self.home.as_ref());
         let bytes = folder.and_then(|folder| read_regular(&folder.join(".claude.json")).ok());
-        let state: Value = bytes.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default();
-        [&self.project, self.repository_root()]
-            .iter()
-            .any(|folder| state["projects"][&*folder.to_string_lossy()]["hasTrustDialogAccepted"] == true)
+        let state = bytes.as_ref().and_then(|bytes| serde_json::from_slice::<State>(bytes).ok());
+        [&self.project, self.repository_root()].iter().any(|folder| {
+            let entry = state.as_ref().and_then(|state| state.projects.get(&*folder.to_string_lossy()));
+            let entry = entry.and_then(|entry| serde_json::from_str::<Value>(entry.get()).ok());
+            entry.is_some_and(|entry| entry["hasTrustDialogAccepted"] == true)
+        })
     }
 
     /// Searches git's index for the name. Running git would run the repository's own configuration.

@@ -1,10 +1,12 @@
 //! The safe allow rules for a call that asks.
 
+use std::borrow::Cow;
+
 use super::bash::{Part, has_read_only_forms};
 use super::call::Action;
 use super::rule::is_plain_name;
 use super::{Call, Mode, Policy, paths};
-use crate::choice::{Candidate, Candidates, Openable, Wording, for_each_gap};
+use crate::choice::{Candidate, Candidates, Lazy, Openable, Wording, for_each_gap};
 use crate::programs::{hazard_in_name, is_plain_word, name_words, safe_form, spelled};
 use crate::words::{base_name, listed};
 use crate::{Cause, Choice, Decision, Gap, Hazard, Obstacle, RuleError, Scope};
@@ -33,6 +35,22 @@ impl Policy {
     /// The narrowest safe rules that remove the most prompts, each needed in at least `min_sessions` sessions.
     pub fn choose_allow_rules(&self, prompts: &[Prompt], min_sessions: usize) -> Choice {
         self.choose(prompts, min_sessions)
+    }
+
+    /// Whether the call passes in the default mode, or would with rules that are safe to propose.
+    pub fn could_safely_allow(&self, call: &Call) -> bool {
+        let prompt = Prompt { call, mode: Mode::Default, session: "", weight: 1, observed: true };
+        self.decision(call, Mode::Default) != Decision::Deny && self.choose(&[prompt], 1).uncured.is_empty()
+    }
+
+    /// As [`Self::choose_allow_rules`], for calls that `parse` gives each time that they are needed.
+    pub fn choose_lazily<Source>(
+        &self,
+        prompts: &[crate::Prompt<Source, Mode>],
+        parse: fn(&Source) -> Cow<'_, Call>,
+        min_sessions: usize,
+    ) -> Choice {
+        Lazy { policy: self.clone(), parse }.choose(prompts, min_sessions)
     }
 }
 

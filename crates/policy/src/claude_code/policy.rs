@@ -1,16 +1,14 @@
 //! The pooled rules of one project.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::call::Action;
 use super::judge::Judge;
-use super::rule::{Rule, Target};
+use super::links::Links;
+use super::rule::Rule;
 use super::{Call, Locations, Mode, SettingsFile, paths};
 use crate::{Decision, RuleError, Scope, Verdict};
-
-/// Gives the real path behind an absolute one, if it can tell.
-pub type LinkResolver = fn(&str) -> Option<String>;
 
 /// The rules in force in one project. Cheap to clone.
 #[derive(Debug, Clone)]
@@ -19,7 +17,7 @@ pub struct Policy {
     pub(super) home: String,
     pub(super) additional_folders: Vec<String>,
     pub(super) entries: Vec<Arc<Entry>>,
-    pub(super) resolve_link: LinkResolver,
+    pub(super) links: Arc<Links>,
     pub(super) real_project: Option<String>,
     files: Arc<[SettingsFile]>,
 }
@@ -51,7 +49,7 @@ impl Policy {
             home,
             additional_folders: Vec::new(),
             entries: Vec::new(),
-            resolve_link: |_| None,
+            links: Arc::new(Links::new(None)),
             real_project: None,
             files: files.into(),
         };
@@ -79,11 +77,11 @@ impl Policy {
         }
     }
 
-    /// Makes path checks hold for the target of a link too.
+    /// Makes path checks hold for the target of a link too. `resolve_link` gives the real path behind an absolute one.
     #[must_use]
-    pub fn following_links(mut self, resolve_link: LinkResolver) -> Self {
-        self.real_project = resolve_link(&self.project);
-        self.resolve_link = resolve_link;
+    pub fn following_links(mut self, resolve_link: impl Fn(&str) -> Option<String> + Send + Sync + 'static) -> Self {
+        self.links = Arc::new(Links::new(Some(Box::new(resolve_link))));
+        self.real_project = self.links.resolve(&self.project);
         self
     }
 
@@ -103,6 +101,14 @@ impl Policy {
         Ok(policy)
     }
 
+    /// A copy in which these rules of one list are not in force, whichever files hold them.
+    #[must_use]
+    pub fn without_rules(&self, list: Decision, rules: &[String]) -> Self {
+        let mut policy = self.clone();
+        policy.entries.retain(|entry| entry.rule.list != list || !rules.contains(&entry.rule.text));
+        policy
+    }
+
     /// What the client does with a call. When that cannot be told, the answer is to ask.
     pub fn decide(&self, call: &Call, mode: Mode) -> Verdict {
         Judge::new(self, call, mode).verdict()
@@ -113,16 +119,20 @@ impl Policy {
         Judge::new(self, call, mode).decision()
     }
 
-    /// False if none of these allow rules can bear on the call, in any policy. Far quicker than a decision.
-    pub fn may_grant(&self, call: &Call) -> bool {
-        let mut rules = self.entries.iter().map(|entry| &entry.rule).filter(|rule| rule.list == Decision::Allow);
-        rules.any(|rule| match (&rule.target, &call.action) {
-            (Target::Command(pattern), Action::Run(line)) => {
-                line.is_spelled_out_by(rule) || line.parts.iter().any(|part| part.is_granted_by(pattern))
-            }
-            (Target::Path(_), _) => true,
-            _ => rule.names(&call.tool),
-        })
+    /// What the decisions so far took from the disk: [`link_at`](super::link_at) of each path on their way.
+    pub fn links_seen(&self) -> BTreeMap<String, Option<String>> {
+        self.links.steps()
+    }
+
+    /// A text that changes with all else that decisions and the audit take from the disk, and is the same in every
+    /// process. It quotes the settings, which may hold secrets: keep only a hash of it.
+    pub fn fingerprint(&self) -> String {
+        let lists = self.files.iter().flat_map(|file| Decision::ALL.map(|list| (file, list)));
+        let rules = lists.flat_map(|(file, list)| file.rules(list).map(move |text| (text, list)));
+        // Whether a path from the project's root is a mistake depends on the project's folders.
+        let rooted = rules.filter(|(text, _)| text.contains("(/"));
+        let flaws: Vec<_> = rooted.map(|(text, list)| self.live_rule(text, list).err()).collect();
+        format!("{:?}", (&self.project, &self.real_project, &self.home, &self.files, flaws))
     }
 
     /// The tools with rules that cannot be judged, such as PowerShell, each with the file that holds them.

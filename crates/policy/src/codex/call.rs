@@ -1,9 +1,9 @@
 //! A tool call, parsed once so that it can be judged many times.
 
+use failstream_shell::MAX_LINE_BYTES;
 use serde_json::Value;
 
 use super::script::{self, SCRIPT_OPTIONS, SHELLS};
-use crate::shell::MAX_LINE_BYTES;
 use crate::words::listed;
 
 /// `bash` is the name that hooks are given.

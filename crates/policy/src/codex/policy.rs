@@ -55,6 +55,16 @@ impl Policy {
         Ok(policy)
     }
 
+    /// A copy in which these rules with the decision `list` are not in force, whichever files hold them.
+    #[must_use]
+    pub fn without_rules(&self, list: Decision, rules: &[String]) -> Self {
+        let gone: Vec<Rule> = rules.iter().filter_map(|text| Rule::parse(text, list).ok()).collect();
+        let mut policy = self.clone();
+        let is_gone = |rule: &Rule| rule.decision == list && gone.iter().any(|it| it.pattern == rule.pattern);
+        policy.entries.retain(|entry| !is_gone(&entry.rule));
+        policy
+    }
+
     /// The rules files, those that do not count included.
     pub fn files(&self) -> &[RulesFile] {
         &self.files

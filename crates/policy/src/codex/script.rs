@@ -1,9 +1,9 @@
 //! What the client sees in a shell script.
 
+use failstream_shell::split;
+use failstream_shell::syntax::{self, children, text};
 use tree_sitter::Node;
 
-use crate::shell::split;
-use crate::shell::syntax::{self, children, text};
 use crate::words::{base_name, is_assignment, listed};
 
 const PLAIN_SYNTAX: &str = "program list pipeline command command_name word number string string_content raw_string concatenation && || ; | \"";

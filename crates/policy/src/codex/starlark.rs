@@ -4,9 +4,8 @@
 
 use std::collections::HashMap;
 
+use failstream_shell::syntax::{children, text};
 use tree_sitter::{Node, Parser};
-
-use crate::shell::syntax::{children, text};
 
 const MAX_DEPTH: usize = 16;
 /// Bounds the work on a file whose loops or sums multiply. About one unit for each byte handled.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
-use failstream_policy::claude_code::{Call, Locations, Mode, Policy};
+use failstream_policy::claude_code::{Call, Locations, Mode, Outline, Policy};
 use failstream_policy::{Decision, Scope};
 use serde_json::{Value, json};
 
@@ -120,7 +120,8 @@ fn a_rule_that_cannot_grant_a_call_never_changes_its_decision() {
     for case in &cases {
         let call = Call::new(case["tool"].as_str().unwrap(), &case["input"], case["cwd"].as_str());
         let before = blank.decision(&call, Mode::Default);
-        for policy in policies.iter().filter(|policy| !policy.may_grant(&call)) {
+        let outline = Outline::of(&call, "");
+        for policy in policies.iter().filter(|policy| !policy.may_touch(&outline, "")) {
             assert_eq!(policy.decision(&call, Mode::Default), before, "{}", case["id"]);
             spared += 1;
         }
@@ -133,4 +134,28 @@ fn a_rule_that_cannot_grant_a_call_never_changes_its_decision() {
 #[ignore = "needs a table of verdicts"]
 fn agrees_on_a_given_table() {
     assert!(agreement(&std::env::var("FAILSTREAM_VERDICTS").unwrap()) >= 0.97);
+}
+
+#[test]
+fn rules_that_cannot_touch_a_call_leave_its_decision() {
+    let tables = ["decisions", "further", "probes", "unseen", "varied"];
+    let blank = Policy::from_files(Path::new("/project"), Some(Path::new("/home/user")), Vec::new());
+    let open = blank.with_rules(Decision::Allow, ["Bash"]).unwrap();
+    let mut skipped = 0;
+    for case in tables.iter().flat_map(|table| cases(&format!("claude-code-{table}.jsonl"))) {
+        let call = Call::new(case["tool"].as_str().unwrap(), &case["input"], case["cwd"].as_str());
+        let command = case["input"]["command"].as_str().unwrap_or_default();
+        let outline = Outline::of(&call, command);
+        for (list, before) in [(Decision::Allow, &blank), (Decision::Ask, &open), (Decision::Deny, &open)] {
+            let own = case["settings"]["permissions"][list.as_str()].as_array().into_iter().flatten();
+            for rule in own.filter_map(Value::as_str).chain(["Bash(rm *)", "Bash(git * -f)", "Skill(x)"]) {
+                if blank.with_rules(list, [rule]).is_ok_and(|added| !added.may_touch(&outline, command)) {
+                    let after = before.with_rules(list, [rule]).unwrap().decision(&call, Mode::Default);
+                    assert_eq!(after, before.decision(&call, Mode::Default), "{list} {rule} for {}", case["input"]);
+                    skipped += 1;
+                }
+            }
+        }
+    }
+    assert!(skipped > 10_000, "only {skipped} were skipped");
 }

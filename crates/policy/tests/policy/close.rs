@@ -1,7 +1,8 @@
 //! Deny rules for refused calls.
 
+use failstream_policy::Boundary;
 use failstream_policy::Decision;
-use failstream_policy::claude_code::{Boundary, Call, Mode};
+use failstream_policy::claude_code::{Call, Mode};
 use fastrand::Rng;
 use serde_json::json;
 

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use failstream_policy::edit::{apply, real_path};
+use failstream_policy::edit::{Receipt, apply, real_path};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::plan::{FileEdit, Handover, asks_for};
-use crate::proposal::{Change, Kind, Origin, Proposal};
+use crate::change::Change;
+use crate::plan::{FileEdit, asks_for};
+use crate::proposal::{Kind, Origin, Proposal};
 
 /// A rejected proposal returns when its sessions have doubled, and grown by at least this many.
 const MIN_NEW_SESSIONS: u64 = 3;
@@ -49,6 +50,15 @@ pub struct Standing {
     pub edits: Option<Vec<FileEdit>>,
     /// The project that its sessions belong to now, which regrouping may have changed.
     pub project: String,
+}
+
+/// What a later acceptance has to take back in a file, once an earlier one is gone. The ledger stores it.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Handover {
+    pub id: String,
+    pub path: PathBuf,
+    /// None for a file that is wholly ours, and is now this acceptance's to delete.
+    pub receipt: Option<Receipt>,
 }
 
 /// A change in force, as it is shown.

@@ -5,7 +5,6 @@ use crate::claude_code::command_pattern::CommandPattern;
 use crate::claude_code::paths;
 use crate::claude_code::rule::{Rule, Target};
 use crate::programs::ends_in_command_name;
-use crate::shell;
 use crate::words::{is_assignment, listed};
 
 const MAX_REUSABLE_BYTES: usize = 200;
@@ -29,7 +28,8 @@ pub(super) fn never_matches(rule: &Rule, project: &str) -> Option<&'static str> 
 fn dead_command(pattern: &CommandPattern, rule: &Rule) -> Option<&'static str> {
     let specifier = rule.specifier();
     let spans_operator = || {
-        shell::split(specifier).is_some_and(|commands| commands.iter().filter(|command| !command.nested).count() > 1)
+        failstream_shell::split(specifier)
+            .is_some_and(|commands| commands.iter().filter(|command| !command.nested).count() > 1)
     };
     match pattern {
         _ if pattern.head().starts_with(' ') => Some("no command starts with a space"),
@@ -110,7 +110,7 @@ pub(super) fn junk(rule: &Rule) -> Option<&'static str> {
         Some("it is a scrap of shell syntax, not a command")
     } else if text.contains('\n') || text.len() > MAX_REUSABLE_BYTES || (is_exact && text.contains("git commit -m")) {
         Some("it spells out one command that is unlikely to come again")
-    } else if is_exact && shell::split(text).is_none() {
+    } else if is_exact && failstream_shell::split(text).is_none() {
         Some("it is not a whole command")
     } else {
         None

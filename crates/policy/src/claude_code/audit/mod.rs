@@ -3,6 +3,7 @@
 mod flaws;
 mod overlap;
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::path::PathBuf;
 
@@ -69,6 +70,13 @@ struct Written<'a> {
     in_force: bool,
 }
 
+impl Written<'_> {
+    /// Other projects may need the user's and the managed rules.
+    fn must_be_used(&self) -> bool {
+        self.list == Decision::Allow && self.in_force && !matches!(self.file.scope, Scope::User | Scope::Managed)
+    }
+}
+
 impl Policy {
     /// Audits every settings file, the gravest kinds first.
     ///
@@ -77,6 +85,15 @@ impl Policy {
     pub fn audit<'a>(
         &self,
         calls: impl IntoIterator<Item = &'a Call>,
+        holds_secret: impl Fn(&str) -> bool,
+    ) -> Vec<AuditItem> {
+        self.audit_lazily(calls.into_iter().map(Cow::Borrowed), holds_secret)
+    }
+
+    /// As [`Self::audit`], for calls that are parsed only if some rule may be unused.
+    pub fn audit_lazily<'a>(
+        &self,
+        calls: impl IntoIterator<Item = Cow<'a, Call>>,
         holds_secret: impl Fn(&str) -> bool,
     ) -> Vec<AuditItem> {
         let mut items = Vec::new();
@@ -91,7 +108,7 @@ impl Policy {
                 }));
             }
         }
-        let used = self.used_rules(calls);
+        let used = if rules.iter().any(Written::must_be_used) { self.used_rules(calls) } else { None };
         for written in &rules {
             let Some((kind, reason)) = fault(written, &rules, used.as_ref()) else { continue };
             items.push(AuditItem {
@@ -142,17 +159,17 @@ impl Policy {
         })
     }
 
-    fn live_rule(&self, text: &str, list: Decision) -> Result<Rule, &'static str> {
+    pub(super) fn live_rule(&self, text: &str, list: Decision) -> Result<Rule, &'static str> {
         let rule = Rule::parse(text, list).map_err(|error| error.reason)?;
         flaws::never_matches(&rule, &self.project).map_or(Ok(rule), Err)
     }
 
     /// The text of each allow rule that matches some call. `None` without calls.
-    fn used_rules<'a>(&self, calls: impl IntoIterator<Item = &'a Call>) -> Option<HashSet<String>> {
+    fn used_rules<'a>(&self, calls: impl IntoIterator<Item = Cow<'a, Call>>) -> Option<HashSet<String>> {
         let mut used = None;
         for call in calls {
             let used = used.get_or_insert_with(HashSet::new);
-            let matched = Judge::new(self, call, Mode::Default).matched;
+            let matched = Judge::new(self, &call, Mode::Default).matched;
             used.extend(
                 matched.iter().filter(|entry| entry.rule.list == Decision::Allow).map(|entry| entry.rule.text.clone()),
             );
@@ -186,9 +203,8 @@ fn fault(written: &Written, all: &[Written], used: Option<&HashSet<String>>) -> 
     if let Some(reason) = flaws::junk(rule).filter(|_| allows) {
         return Some((AuditKind::Junk, reason.to_owned()));
     }
-    let is_for_project = !matches!(written.file.scope, Scope::User | Scope::Managed);
     let shows_use = !rule.is_exception() && !rule.is_unjudged();
-    let is_unused = allows && written.in_force && is_for_project && shows_use && !used?.contains(written.text);
+    let is_unused = written.must_be_used() && shows_use && !used?.contains(written.text);
     is_unused.then(|| (AuditKind::Unused, "none of the recorded calls needed it".to_owned()))
 }
 

@@ -12,6 +12,13 @@ use crate::{Cause, Gap};
 const MAX_FOLDER_CHANGES: usize = 16;
 
 impl Line {
+    /// Whether a restriction can make it ask without naming any of its words.
+    pub(in crate::claude_code) fn may_run_anything(&self) -> bool {
+        self.unparsed
+            || self.parts.iter().any(|part| part.filled_in().hides_its_program())
+            || self.parts.iter().filter_map(Part::folder_change).nth(MAX_FOLDER_CHANGES).is_some()
+    }
+
     pub(in crate::claude_code) fn is_spelled_out_by(&self, rule: &Rule) -> bool {
         matches!(rule.command(), Some(CommandPattern::Exact(text)) if *text == self.text)
     }

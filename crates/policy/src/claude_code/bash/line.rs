@@ -1,5 +1,6 @@
 //! Takes a command line apart. Only known shapes pass; anything else becomes an obstacle.
 
+use failstream_shell::syntax::{self, Redirect, children, field, text};
 use tree_sitter::Node;
 
 use super::part::Part;
@@ -7,7 +8,6 @@ use super::text_checks::{has_elaborate_text, unchecked_text};
 use super::variables::{Values, alters_shell};
 use super::word::{self, Context, Word};
 use crate::claude_code::judge::Access;
-use crate::shell::syntax::{self, Redirect, children, field, text};
 use crate::words::listed;
 
 const MAX_SUBSTITUTION_DEPTH: usize = 16;

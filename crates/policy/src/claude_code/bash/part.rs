@@ -150,6 +150,19 @@ impl Part {
         !is_certain && (pattern.occurs_in(&values.join(" ")) || pattern.occurs_in(&self.text))
     }
 
+    /// Whether it runs a script, or a program whose name is known only when it runs.
+    pub(super) fn hides_its_program(&self) -> bool {
+        let mut starts = deny_layers(&self.words[self.assignments..]).filter_map(fixed_start);
+        starts.any(|start| start.is_empty()) || self.script().is_some()
+    }
+
+    /// The words that differ from their text in the line, by their quotes or their variables.
+    pub fn unspelled_words(&self) -> impl Iterator<Item = &str> {
+        let unquoted = self.words.iter().filter(|word| word.value != word.source).map(|word| word.value.as_str());
+        let filled_in = self.filled_in.iter().flat_map(|part| &part.words);
+        unquoted.chain(filled_in.flat_map(|word| [word.source.as_str(), word.value.as_str()]))
+    }
+
     /// The script in `bash -c SCRIPT` or `eval SCRIPT`.
     pub(super) fn script(&self) -> Option<String> {
         let (shell, arguments) = self.innermost_command().split_first()?;

@@ -1,9 +1,9 @@
 //! One word of a command, and whether the client can tell its value before running it.
 
+use failstream_shell::syntax::{children, text, unquote};
 use tree_sitter::Node;
 
 use super::line::Shape;
-use crate::shell::syntax::{children, text, unquote};
 
 #[derive(Debug, Clone)]
 pub(in crate::claude_code) struct Word {

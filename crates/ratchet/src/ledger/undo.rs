@@ -1,14 +1,13 @@
 //! The edits that take an acceptance back, and leave all others in force.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use failstream_policy::edit::{FileError, Receipt, check_replaceable, read_file, real_path, withdraw};
-use serde::{Deserialize, Serialize};
+use failstream_policy::edit::{FileError, check_replaceable, read_file, real_path, withdraw};
 
-use super::FileEdit;
+use super::decision::{Handover, Standing};
 use crate::Error;
-use crate::ledger::Standing;
+use crate::plan::FileEdit;
 
 #[derive(Debug, Default)]
 pub struct Undoing {
@@ -16,15 +15,6 @@ pub struct Undoing {
     /// What stays in the files, and why.
     pub notes: Vec<String>,
     pub(crate) handovers: Vec<Handover>,
-}
-
-/// What a later acceptance has to take back in a file, once an earlier one is gone. The ledger stores it.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Handover {
-    pub id: String,
-    pub path: PathBuf,
-    /// None for a file that is wholly ours, and is now this acceptance's to delete.
-    pub receipt: Option<Receipt>,
 }
 
 /// Takes `made` back as far as it still stands, and keeps what others changed since or still need.

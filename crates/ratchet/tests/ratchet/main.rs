@@ -1,0 +1,7 @@
+//! Tests of the public interface, in one executable.
+
+mod conformance;
+mod effect;
+mod history;
+mod staleness;
+mod support;
