@@ -4,10 +4,11 @@ use std::path::Path;
 use std::process::Stdio;
 use std::{fs, thread};
 
-use failstream_model::Call;
+use failstream_model::{Call, CallResult, Reading, Thread};
 use failstream_store::Store;
 
 use crate::history::one_call;
+use crate::log::{Log, ok};
 use crate::patience::finish;
 use crate::scratch::{Scratch, column, copy_folder, files, fixture, repository};
 
@@ -39,6 +40,41 @@ fn compaction_leaves_a_reader_its_files() {
     // Another test's child process may hold a copy of the lock for a moment.
     assert!((0..50).any(|_| scratch.json(&["compact"])["files_deleted"] == first["files_merged"]));
     assert_eq!(scratch.rows(CALLS), before);
+}
+
+#[test]
+fn compaction_reclaims_superseded_rows_and_their_secrets_and_changes_no_answer() {
+    const ANSWERS: &str = "
+        SELECT concat_ws(' ', session_id, target, outcome, project, source_path) AS answer FROM calls
+        UNION ALL SELECT concat_ws(' ', call_id, input_head, output_head) FROM call_texts
+        UNION ALL SELECT concat_ws(' ', request_id, output_tokens, source_path) FROM requests
+        UNION ALL SELECT concat_ws(' ', event_id, kind, source_path) FROM events
+        UNION ALL SELECT concat_ws(' ', session_id, cwd, started_at, ended_at) FROM sessions
+        UNION ALL SELECT concat_ws(' ', session_id, key, value) FROM session_tags
+        ORDER BY 1";
+    let start = Log::new("grows").cwd("/work/swordfish").prompt("go").bash("cat swordfish", ok("swordfish"));
+    let scratch = Scratch::new();
+    scratch.save([one_call("cut").bash("make", ok("made"))]);
+    scratch.write("logs/swordfish.jsonl", start.text());
+    scratch.run(&["ingest", "logs", "--tag", "round=first"]);
+    scratch.write("logs/swordfish.jsonl", start.bash("ls", ok("a")).text());
+    scratch.ingest([one_call("cut")]);
+    scratch.write("redact.toml", "[ingest]\nredact = ['swordfish']");
+    let ingest = || scratch.json(&["ingest", "logs", "--config", "redact.toml"]);
+    assert_eq!(ingest()["files_read"], 2);
+
+    let before = scratch.rows(ANSWERS);
+    // Five calls with their requests and results, and twice the prompt.
+    assert_eq!(scratch.json(&["compact"])["rows_reclaimed"], 5 * 3 + 2);
+    assert_eq!(scratch.rows(ANSWERS), before);
+    assert_eq!(ingest()["files_unchanged"], 2);
+    let left = Store::open(&scratch.path("store")).unwrap().snapshot().unwrap();
+    let calls = left.rows::<Call>().unwrap();
+    assert_eq!(calls.len(), 4);
+    let texts =
+        format!("{calls:?} {:?} {:?}", left.rows::<CallResult>(), (left.rows::<Thread>(), left.rows::<Reading>()));
+    assert!(!texts.contains("swordfish"), "{texts}");
+    assert!(scratch.stdout(&["compact"]).ends_with("reclaimed 0 superseded rows.\n"));
 }
 
 #[test]

@@ -21,6 +21,9 @@ pub(crate) struct Commit {
     pub format: u32,
     pub added: Vec<DataFile>,
     pub removed: Vec<DataFile>,
+    /// The removed files hold text that newer patterns redact, and so may whatever was derived from them.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub drops_secrets: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

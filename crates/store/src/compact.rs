@@ -1,18 +1,15 @@
-//! Merges small files, and deletes the files that nothing needs.
+//! Upkeep: rewrites files, and then deletes those that nothing needs.
 
-use std::fs::TryLockError;
 use std::time::{Duration, SystemTime};
 
 use serde::Serialize;
 
-use crate::commit::{COMMITS, DataFile, Inventory, PENDING, id_in};
-use crate::medium::{DRAFT, Medium, lock_file};
+use crate::commit::{COMMITS, Inventory, PENDING, id_in};
+use crate::medium::DRAFT;
+use crate::merge::Effort;
 use crate::repair::DAMAGED;
-use crate::{At, Result, SCRATCH, Store, tables};
+use crate::{At, Result, SCRATCH, Store};
 
-const SMALL_BYTES: u64 = 64 << 20;
-/// Of a table, before an ingest merges them.
-const SMALL_FILES: usize = 16;
 /// Another machine may be reading a replaced file, or writing an uncommitted one, for this long.
 const GRACE: Duration = Duration::from_secs(24 * 3600);
 
@@ -20,22 +17,23 @@ const GRACE: Duration = Duration::from_secs(24 * 3600);
 pub struct Compacted {
     pub files_merged: u64,
     pub files_deleted: u64,
+    pub rows_reclaimed: u64,
 }
 
 impl Store {
     /// The upkeep after an ingest. That of a shared store is left to one machine.
     pub fn tidy(&self) -> Result<Compacted> {
-        if self.is_shared { Ok(Compacted::default()) } else { self.merge_and_delete(SMALL_FILES) }
+        if self.is_shared { Ok(Compacted::default()) } else { self.merge_and_delete(Effort::Light) }
     }
 
     pub fn compact(&self) -> Result<Compacted> {
-        self.merge_and_delete(2)
+        self.merge_and_delete(Effort::Full)
     }
 
-    fn merge_and_delete(&self, min_files: usize) -> Result<Compacted> {
-        let files_merged = self.merge(min_files)?;
+    fn merge_and_delete(&self, effort: Effort) -> Result<Compacted> {
+        let merged = self.merge(effort)?;
         let files_deleted = self.delete_if_alone(if self.is_shared { GRACE } else { Duration::ZERO })?;
-        Ok(Compacted { files_merged, files_deleted })
+        Ok(Compacted { files_deleted, ..merged })
     }
 
     /// Readers keep their files: if there are any, a later run deletes them.
@@ -47,35 +45,6 @@ impl Store {
         };
         self.lock.unlock().and_then(|()| self.lock.lock_shared()).at(&self.home.0)?;
         deleted
-    }
-
-    fn merge(&self, min_files: usize) -> Result<u64> {
-        let path = self.home.locate("compaction.lock");
-        let turn = lock_file(&path)?;
-        match turn.try_lock() {
-            Err(TryLockError::WouldBlock) => return Ok(0),
-            locked => locked.at(&path)?,
-        }
-        let (snapshot, mut transaction) = (self.snapshot()?, self.begin()?);
-        for table in tables()?.into_keys() {
-            let mut small: Vec<&DataFile> = snapshot.files(table).filter(|file| file.bytes < SMALL_BYTES).collect();
-            if small.len() < min_files {
-                continue;
-            }
-            // A file that outweighs all smaller ones is not worth writing again yet.
-            small.sort_by_key(|file| file.bytes);
-            while small.len() > 2 && 2 * small[small.len() - 1].bytes > small.iter().map(|file| file.bytes).sum() {
-                small.pop();
-            }
-            for file in small {
-                // Damage must not be copied into a file with a new checksum.
-                self.verify(file)?;
-                snapshot.batches(file, |batch| transaction.write_batch(table, &batch))?;
-                transaction.removed.push(file.clone());
-            }
-        }
-        let merged = transaction.removed.len() as u64;
-        transaction.commit().map(|()| merged)
     }
 
     /// Files replaced over `grace` ago, and what crashed runs left. The caller holds the store alone.
@@ -93,6 +62,11 @@ impl Store {
             }
         });
         let data: Vec<String> = data.map(|(key, _)| key).chain(&inventory.drafts).cloned().collect();
+        // Before the files, so that a kill leaves the next run a reason to do it.
+        let mut removers = data.iter().filter_map(|key| inventory.commits.get(inventory.removed.get(key)?));
+        if removers.any(|commit| commit.drops_secrets) {
+            self.clear_cache()?;
+        }
         for key in &data {
             self.medium.remove(key)?;
             inventory.present.remove(key);

@@ -10,6 +10,8 @@ mod erase;
 mod error;
 mod journal;
 mod medium;
+mod merge;
+mod reclaim;
 mod repair;
 mod schema;
 mod snapshot;

@@ -1,7 +1,7 @@
 //! The Arrow schemas, derived from the model's structs.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use arrow::datatypes::{DataType, FieldRef, Schema, SchemaRef, TimeUnit};
 use failstream_model::{Call, CallResult, Erasure, Event, Reading, Request, Row, Thread};
@@ -11,7 +11,11 @@ use crate::Result;
 
 /// Every table of the store, by name.
 pub fn tables() -> Result<BTreeMap<&'static str, SchemaRef>> {
-    [
+    static TABLES: OnceLock<BTreeMap<&str, SchemaRef>> = OnceLock::new();
+    if let Some(tables) = TABLES.get() {
+        return Ok(tables.clone());
+    }
+    let tables = [
         table::<Reading>(),
         table::<Thread>(),
         table::<Request>(),
@@ -19,9 +23,9 @@ pub fn tables() -> Result<BTreeMap<&'static str, SchemaRef>> {
         table::<CallResult>(),
         table::<Event>(),
         table::<Erasure>(),
-    ]
-    .into_iter()
-    .collect()
+    ];
+    let tables = tables.into_iter().collect::<Result<_>>()?;
+    Ok(TABLES.get_or_init(|| tables).clone())
 }
 
 fn table<T: Row>() -> Result<(&'static str, SchemaRef)> {

@@ -29,6 +29,7 @@ pub struct Transaction<'store> {
     pub(crate) removed: Vec<DataFile>,
     /// Files that are there already.
     pub(crate) adopted: Vec<DataFile>,
+    pub(crate) drops_secrets: bool,
 }
 
 struct TableWriter {
@@ -50,6 +51,7 @@ impl Store {
             id,
             removed: Vec::new(),
             adopted: Vec::new(),
+            drops_secrets: false,
         })
     }
 }
@@ -99,7 +101,7 @@ impl Transaction<'_> {
 
     /// Writes nothing if nothing changed.
     pub fn commit(self) -> Result<()> {
-        let Self { medium, id, tables, removed, adopted: mut added } = self;
+        let Self { medium, id, tables, removed, adopted: mut added, drops_secrets } = self;
         let mut drafts = Vec::new();
         for (table, TableWriter { key, file, .. }) in tables {
             let Some(writer) = file.into_inner().unwrap_or_else(PoisonError::into_inner) else {
@@ -118,7 +120,8 @@ impl Transaction<'_> {
         let (pending, key) = (format!("{COMMITS}/{id}{PENDING}"), format!("{COMMITS}/{id}.json"));
         medium.publish(&pending, medium.draft(&pending)?)?;
         drafts.into_iter().try_for_each(|(key, draft)| medium.publish(&key, draft))?;
-        medium.publish_json(&key, &to_json(&Commit { format: FORMAT, added, removed }, &medium.locate(&key))?)?;
+        let commit = Commit { format: FORMAT, added, removed, drops_secrets };
+        medium.publish_json(&key, &to_json(&commit, &medium.locate(&key))?)?;
         // The rows are stored by now, and compaction removes a mark that stays.
         let _ = medium.remove(&pending);
         Ok(())
