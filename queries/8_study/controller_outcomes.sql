@@ -1,5 +1,5 @@
 -- purpose: What followed each firing, before a person next spoke. The agent recovered unaided if its tests
---   then passed (`debug`); if no request overflowed (`compact`); and otherwise if it made a run of clean
+--   then passed (`debug`); if no later request of the thread overflowed (`compact`); and otherwise if it made a run of clean
 --   steps, or ended its turn on one. A clean step has no failure and no repeat.
 -- threshold: horizon_steps = 20, steps after a firing whose failures are counted
 -- threshold: clean_steps = 5, clean steps in a row that are a recovery

@@ -1,4 +1,4 @@
-//! One reader per log format. `docs/formats.md` says how to add one.
+//! One reader per log format. `docs/architecture.md` says how to add one.
 
 mod atif;
 mod chat;
