@@ -21,7 +21,7 @@ pub enum Prompt {
     None,
 }
 
-/// A row of the `past_calls` view. It repeats the fields of [`Incident`], since `flatten` would buffer every value.
+/// A row of the `past_calls` view. It repeats the fields of `Incident`, since `flatten` would buffer every value.
 #[derive(Debug, Deserialize)]
 pub struct PastCallRow {
     agent: String,

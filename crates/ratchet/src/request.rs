@@ -7,7 +7,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::{Arc, OnceLock};
 
 /// For one project's syntax. Beyond it, a request is parsed again whenever a rule may touch it.
-const ROOM_BYTES: usize = 48 << 20;
+const ROOM_BYTES: usize = 28 << 20;
 
 /// A call's input, as it is stored.
 #[derive(Debug, PartialEq, Eq, Hash)]

@@ -14,7 +14,7 @@ use crate::agent::{AGENTS, Agent, Capabilities, Folders, Place, Rules, agent};
 use crate::change::{Change, RuleAction, Setting};
 use crate::probe::{Answers, Probe, Witness};
 
-/// Whatever a judgement needs of this machine, it asks here, so that [`Self::witness`] knows all of it.
+/// Whatever a judgement needs of this machine, it asks here, so that `witness` knows all of it.
 #[derive(Debug)]
 pub struct Workspace {
     pub agent: String,

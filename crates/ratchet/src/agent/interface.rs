@@ -18,7 +18,7 @@ use crate::change::Change;
 pub struct Capabilities {
     /// [`Agent::rules`] decides its calls.
     pub has_rules: bool,
-    /// [`Rules::audit`] finds the faults of its settings.
+    /// Its rules can be audited.
     pub has_audit: bool,
     /// How each of its rules starts, if no other agent's do.
     pub rule_start: Option<&'static str>,

@@ -1,4 +1,4 @@
-//! The agents whose configuration failstream can change. Nothing outside this folder asks for an agent by name.
+//! The agents whose configuration failstream can change. A proposal asks for a capability, never for a name.
 
 mod claude_code;
 mod codex;

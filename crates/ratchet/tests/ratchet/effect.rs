@@ -7,11 +7,13 @@ use serde_json::json;
 
 use crate::support::{Machine, with};
 
+type FileText = fn(&[&str]) -> String;
+
 #[test]
 fn calls_before_a_rule_are_judged_by_all_the_other_rules() {
     let claude_code = |rules: &[&str]| json!({ "permissions": { "allow": rules } }).to_string();
     let codex = |rules: &[&str]| rules.join("\n");
-    let agents: [(_, _, fn(&[&str]) -> String, _); 2] = [
+    let agents: [(_, _, FileText, _); 2] = [
         ("claude-code", "home/.claude/settings.json", claude_code, "Bash(cargo test --doc)"),
         ("codex", "home/.codex/rules/a.rules", codex, r#"prefix_rule(pattern=["cargo", "test", "--doc"])"#),
     ];
