@@ -109,13 +109,13 @@ pub fn mend(text: &str) -> Cow<'_, str> {
 
 /// Replaces half an escaped surrogate pair, which JavaScript writes and serde_json rejects.
 pub fn mend_surrogates(line: &str) -> Cow<'_, str> {
-    static SURROGATES: LazyLock<[Finder; 2]> = LazyLock::new(|| [r"\ud", r"\uD"].map(Finder::new));
+    static START: LazyLock<Finder> = LazyLock::new(|| Finder::new(r"\u"));
     // Escaped backslashes and whole pairs are matched only to be passed over.
     static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?i-u)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})")
             .expect("a valid pattern")
     });
-    if SURROGATES.iter().all(|start| start.find(line.as_bytes()).is_none()) {
+    if !START.find_iter(line.as_bytes()).any(|at| line[at + 2..].starts_with(['d', 'D'])) {
         return Cow::Borrowed(line);
     }
     ESCAPE.replace_all(line, |found: &Captures| match found.get(1) {

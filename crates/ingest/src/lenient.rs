@@ -120,6 +120,10 @@ impl<'de: 'a, 'a, O: Deserialize<'de>, I: Deserialize<'de>> Visitor<'de> for Any
         Ok(Lenient::Text(Cow::Owned(text.to_owned())))
     }
 
+    fn visit_string<E: de::Error>(self, text: String) -> Result<Self::Value, E> {
+        Ok(Lenient::Text(Cow::Owned(text)))
+    }
+
     fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Self::Value, A::Error> {
         Vec::deserialize(SeqAccessDeserializer::new(items)).map(Lenient::List)
     }

@@ -13,22 +13,26 @@ mod exclude;
 mod fields;
 mod folder;
 mod input;
+mod json_string;
 mod jsonl;
 mod judgements;
 mod labels;
 mod lenient;
+mod line_buffer;
 mod lines;
+mod noise;
+mod order;
 mod readers;
 mod record;
 mod recorder;
 mod redact;
 mod repository;
 mod sheet;
+mod skim;
 mod text;
 mod time;
 mod trial;
 
-use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 use std::io;
 use std::path::PathBuf;
@@ -125,19 +129,21 @@ pub struct Tally {
 impl Ingest {
     /// Reads on all cores, and gives one outcome per source, in order. Only the sink can fail it.
     pub fn run(&self, sources: &[Source], sink: Sink, on_done: impl Fn(&Source) + Sync) -> Result<Vec<Outcome>, Error> {
-        let (nearby_labels, batches) = (NearbyLabels::default(), batches::Batches::new(sink));
-        let read = |source| {
-            self.read_if_changed(source, &|rows| batches.add(rows), &nearby_labels).inspect(|_| on_done(source))
+        let (nearby_labels, sizes) = (NearbyLabels::default(), sources.iter().map(Source::bytes).collect::<Vec<_>>());
+        let read_all = |pool: &ThreadPool| {
+            let batches = batches::Batches::new(sink, pool.current_num_threads());
+            let read = |index: usize| {
+                let outcome = self.read_if_changed(&sources[index], &|rows| batches.add(rows), &nearby_labels)?;
+                on_done(&sources[index]);
+                Ok((index, outcome))
+            };
+            let outcomes = order::of(&sizes, pool.current_num_threads()).into_iter().par_bridge().map(read);
+            let outcomes = pool.install(|| outcomes.collect::<Result<BTreeMap<_, _>, Error>>())?;
+            batches.finish().map_err(Error::Sink)?;
+            Ok(outcomes.into_values().collect())
         };
-        // The largest go first, so that none is left for one thread at the end.
-        let mut queue: Vec<_> = sources.iter().enumerate().collect();
-        queue.sort_by_key(|(_, source)| Reverse(source.bytes()));
-        let outcomes = queue.into_iter().par_bridge().map(|(index, source)| Ok((index, read(source)?)));
         // The threads end with the run, so that the allocator can give their memory to the queries.
-        let read_all = |pool: &ThreadPool| pool.install(|| outcomes.collect::<Result<BTreeMap<_, _>, Error>>());
-        let outcomes = ThreadPoolBuilder::new().build_scoped(ThreadBuilder::run, read_all)??;
-        batches.finish().map_err(Error::Sink)?;
-        Ok(outcomes.into_values().collect())
+        ThreadPoolBuilder::new().build_scoped(ThreadBuilder::run, read_all)?
     }
 
     /// Reads on this thread.

@@ -2,20 +2,19 @@
 
 use std::borrow::Cow;
 use std::collections::VecDeque;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::decompress::decompressed;
+use crate::line_buffer::LineBuffer;
+pub use crate::line_buffer::MAX_LINE_BYTES;
 
-/// Real lines reach 15 MB.
-pub const MAX_LINE_BYTES: usize = 64 << 20;
 /// For a JSON document or a table, which is held in memory whole.
 pub const MAX_JOINED_BYTES: usize = 512 << 20;
 /// How far into a file a first record is looked for.
 const MAX_PEEKED_LINES: usize = 1000;
 const MAX_PEEKED_BYTES: usize = 32 << 20;
-const BUFFER_BYTES: usize = 128 << 10;
 
 #[derive(Debug, PartialEq)]
 pub struct Line<'a> {
@@ -32,11 +31,8 @@ impl Line<'_> {
 
 /// Yields the lines that are not blank. LF, CRLF and CR all end one.
 pub struct Lines {
-    input: Box<dyn BufRead>,
+    buffer: LineBuffer,
     count: i64,
-    after_cr: bool,
-    /// The latest line, as far as the limit.
-    bytes: Vec<u8>,
     peeked: VecDeque<Line<'static>>,
     failure: Option<io::Error>,
 }
@@ -44,14 +40,7 @@ pub struct Lines {
 impl Lines {
     pub fn new(input: Box<dyn Read>) -> io::Result<Self> {
         let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(decompressed(input)?);
-        Ok(Self {
-            input: Box::new(BufReader::with_capacity(BUFFER_BYTES, text)),
-            count: 0,
-            after_cr: false,
-            bytes: Vec::new(),
-            peeked: VecDeque::new(),
-            failure: None,
-        })
+        Ok(Self { buffer: LineBuffer::new(Box::new(text)), count: 0, peeked: VecDeque::new(), failure: None })
     }
 
     /// The first answer that `probe` gives on the opening lines, which remain to be read.
@@ -120,10 +109,10 @@ impl Lines {
 
     fn read(&mut self) -> Option<Line<'_>> {
         while self.failure.is_none() {
-            match self.read_bytes() {
+            match self.buffer.advance().inspect(|line| self.count += i64::from(line.is_some())) {
                 Ok(None) => break,
                 Ok(Some(length)) if length > MAX_LINE_BYTES => return Some(Line { number: self.count, text: None }),
-                Ok(_) if !self.bytes.iter().any(u8::is_ascii_graphic) && self.text().trim().is_empty() => {}
+                Ok(_) if !self.buffer.line().iter().any(u8::is_ascii_graphic) && self.text().trim().is_empty() => {}
                 Ok(_) => return Some(Line { number: self.count, text: Some(self.text()) }),
                 Err(error) => self.failure = Some(error),
             }
@@ -132,39 +121,7 @@ impl Lines {
     }
 
     fn text(&self) -> Cow<'_, str> {
-        encoding_rs::UTF_8.decode_without_bom_handling(&self.bytes).0
-    }
-
-    /// Gives the whole length of the line.
-    fn read_bytes(&mut self) -> io::Result<Option<usize>> {
-        self.bytes.clear();
-        let mut length = 0;
-        loop {
-            let buffer = self.input.fill_buf()?;
-            if buffer.is_empty() {
-                if length == 0 {
-                    return Ok(None);
-                }
-                break;
-            }
-            if std::mem::take(&mut self.after_cr) && buffer[0] == b'\n' {
-                self.input.consume(1);
-                continue;
-            }
-            let end = memchr::memchr2(b'\n', b'\r', buffer);
-            let taken = end.unwrap_or(buffer.len());
-            length += taken;
-            if length <= MAX_LINE_BYTES {
-                self.bytes.extend_from_slice(&buffer[..taken]);
-            }
-            self.after_cr = end.is_some_and(|end| buffer[end] == b'\r');
-            self.input.consume(taken + usize::from(end.is_some()));
-            if end.is_some() {
-                break;
-            }
-        }
-        self.count += 1;
-        Ok(Some(length))
+        encoding_rs::UTF_8.decode_without_bom_handling(self.buffer.line()).0
     }
 }
 

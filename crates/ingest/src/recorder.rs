@@ -1,7 +1,7 @@
 //! The one way from a reader to the store. It redacts, then cuts and hashes, and drops what the
 //! user excluded or forgot, so that no reader has to.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use failstream_model::{
@@ -33,7 +33,10 @@ pub struct Recorder<'a> {
     sink: Sink<'a>,
     reading_id: i64,
     rows: Rows,
-    threads: BTreeMap<(String, Option<String>), Thread>,
+    threads: Vec<Thread>,
+    /// Where each is in `threads`, by session and delegate, and where that of the latest record is.
+    thread_places: HashMap<(String, Option<String>), usize>,
+    latest_thread: usize,
     excluded_sessions: HashSet<String>,
     /// That of the latest call.
     ordinal: i64,
@@ -47,7 +50,9 @@ impl<'a> Recorder<'a> {
             sink,
             reading_id,
             rows: Rows::default(),
-            threads: BTreeMap::new(),
+            threads: Vec::new(),
+            thread_places: HashMap::new(),
+            latest_thread: 0,
             excluded_sessions: HashSet::new(),
             ordinal: 0,
             tally: Tally::default(),
@@ -61,14 +66,22 @@ impl<'a> Recorder<'a> {
 
     /// The thread of a record, for the reader to fill in. The first working folder given stays.
     pub fn thread(&mut self, agent: &str, origin: &Origin, cwd: Option<&str>) -> &mut Thread {
-        let key = (origin.session_id.clone(), origin.delegate_id.clone());
-        let thread = self.threads.entry(key).or_insert_with(|| Thread {
-            reading_id: self.reading_id,
-            agent: agent.to_owned(),
-            session_id: origin.session_id.clone(),
-            delegate_id: origin.delegate_id.clone(),
-            ..Thread::default()
-        });
+        let Origin { session_id, delegate_id, .. } = origin;
+        let latest = self.threads.get(self.latest_thread);
+        if latest.is_none_or(|it| (&it.session_id, &it.delegate_id) != (session_id, delegate_id)) {
+            let place = self.thread_places.entry((session_id.clone(), delegate_id.clone()));
+            self.latest_thread = *place.or_insert_with(|| {
+                self.threads.push(Thread {
+                    reading_id: self.reading_id,
+                    agent: agent.to_owned(),
+                    session_id: session_id.clone(),
+                    delegate_id: delegate_id.clone(),
+                    ..Thread::default()
+                });
+                self.threads.len() - 1
+            });
+        }
+        let thread = &mut self.threads[self.latest_thread];
         thread.started_at = thread.started_at.into_iter().chain(origin.time).min();
         thread.ended_at = thread.ended_at.max(origin.time);
         if let (None, Some(cwd)) = (&thread.cwd, cwd) {
@@ -137,7 +150,7 @@ impl<'a> Recorder<'a> {
         let is_known = !input.is_null() || call.command.is_some();
         redactor.redact_json(&mut input);
         input.sort_all_objects();
-        let input = if input.is_null() { "{}".to_owned() } else { input.to_string() };
+        let input = if input.is_null() { "{}".to_owned() } else { serde_json::to_string(&input).unwrap_or_default() };
         let command = call.command.as_deref().unwrap_or_default();
         let (head, tail) = text::ends(&input);
         self.tally.calls += 1;
@@ -154,7 +167,7 @@ impl<'a> Recorder<'a> {
             input_head: is_known.then_some(head),
             input_tail: tail,
             input_bytes: is_known.then_some((input.len() + command.len()) as i64),
-            input_hash: is_known.then(|| digest(&format!("{}\0{command}\0{input}", call.tool))),
+            input_hash: is_known.then(|| digest(&[&call.tool, command, &input].join("\0"))),
             details: self.cleaned(call.details),
             ..call
         });
@@ -216,11 +229,11 @@ impl<'a> Recorder<'a> {
     }
 
     pub fn threads(&mut self) -> impl Iterator<Item = &mut Thread> {
-        self.threads.values_mut()
+        self.threads.iter_mut()
     }
 
     pub fn finish(mut self, mut reading: Reading) -> Result<Tally, Error> {
-        let mut threads: Vec<Thread> = std::mem::take(&mut self.threads).into_values().collect();
+        let mut threads = std::mem::take(&mut self.threads);
         self.drop_unwanted(&mut threads);
         if threads.is_empty() {
             reading.source_path = None;

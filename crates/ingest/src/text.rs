@@ -1,7 +1,8 @@
 //! What is kept of a long text: its two ends, its size and a hash.
 
 use failstream_model::digest;
-use regex::Regex;
+
+use crate::noise;
 
 const END_BYTES: usize = 1024;
 
@@ -18,15 +19,7 @@ pub fn truncate(text: &mut String, bytes: usize) {
 
 /// Equal for two outputs that differ only in durations, clock times and memory addresses.
 pub fn output_hash(output: &str) -> i64 {
-    thread_local! {
-        static NOISE: Regex = Regex::new(concat!(
-            r"[0-9]+(?:[.,][0-9]+)? ?(?:ms|µs|s|secs?|seconds?)(?-u:\b)",
-            r"|[0-9]{2}:[0-9]{2}:[0-9]{2}(?:[.,][0-9]+)?",
-            r"|0x[0-9a-f]{8,}",
-        ))
-        .expect("a valid pattern");
-    }
-    NOISE.with(|noise| digest(&noise.replace_all(output.trim(), "#")))
+    digest(&noise::masked(output.trim()))
 }
 
 #[cfg(test)]

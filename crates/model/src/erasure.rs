@@ -39,8 +39,9 @@ pub struct Erased {
 
 impl Erased {
     pub fn covers(&self, fact: &impl Fact) -> bool {
-        self.sessions.contains(&digest(fact.session_id()))
-            || fact.shared_id().is_some_and(|id| self.rows.contains(&digest(id)))
+        let holds = |digests: &HashSet<i64>, id: &str| !digests.is_empty() && digests.contains(&digest(id));
+        holds(&self.sessions, fact.session_id())
+            || fact.shared_id().is_some_and(|id| holds(&self.rows, id))
             || fact.time().zip(self.before).is_some_and(|(time, before)| time < before)
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! Internal to failstream: the public interface is the command line and its SQL views.
 
+mod plain;
 mod split;
 pub mod syntax;
 

@@ -30,11 +30,18 @@ pub struct SimpleCommand {
 /// `None` when the line has a syntax error, is longer than [`MAX_LINE_BYTES`](super::MAX_LINE_BYTES)
 /// or nests more than 32 substitutions.
 pub fn split(line: &str) -> Option<Vec<SimpleCommand>> {
+    crate::plain::split(line).or_else(|| parsed(line))
+}
+
+pub(crate) fn parsed(line: &str) -> Option<Vec<SimpleCommand>> {
     let tree = syntax::parse(line)?;
     let mut splitter = Splitter { line, commands: Vec::new(), scopes: vec![Scope::default()] };
-    let mut stack = vec![(tree.root_node(), "", 0)];
-    while let Some((node, parent, mut scope)) = stack.pop() {
-        if matches!(node.kind(), "command_substitution" | "process_substitution") {
+    // The kind and the scope of each node above the cursor.
+    let (mut cursor, mut parents) = (tree.walk(), Vec::new());
+    loop {
+        let (node, (parent, mut scope)) = (cursor.node(), parents.last().copied().unwrap_or(("", 0)));
+        let kind = node.kind();
+        if matches!(kind, "command_substitution" | "process_substitution") {
             let depth = splitter.scopes[scope].depth + 1;
             if depth > MAX_SUBSTITUTION_DEPTH {
                 return None;
@@ -42,13 +49,18 @@ pub fn split(line: &str) -> Option<Vec<SimpleCommand>> {
             scope = splitter.scopes.len();
             splitter.scopes.push(Scope { depth, ..Scope::default() });
         }
-        splitter.visit(node, parent, scope);
-        if node.child_count() > 0 {
-            let kind = node.kind();
-            stack.extend(children(node).into_iter().rev().map(|child| (child, kind, scope)));
+        splitter.visit(node, kind, parent, scope);
+        if cursor.goto_first_child() {
+            parents.push((kind, scope));
+            continue;
+        }
+        while !cursor.goto_next_sibling() {
+            if !cursor.goto_parent() {
+                return Some(splitter.commands);
+            }
+            parents.pop();
         }
     }
-    Some(splitter.commands)
 }
 
 /// The line itself, or one substitution in it.
@@ -66,8 +78,8 @@ struct Splitter<'a> {
 }
 
 impl Splitter<'_> {
-    fn visit(&mut self, node: Node, parent: &str, scope: usize) {
-        match node.kind() {
+    fn visit(&mut self, node: Node, kind: &str, parent: &str, scope: usize) {
+        match kind {
             "command" => {
                 let words = [field(node, "name"), field(node, "argument")].concat();
                 self.start(scope, &assignments_in(node), &words);

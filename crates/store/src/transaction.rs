@@ -17,6 +17,10 @@ use crate::{At, FORMAT, Result, Store, tables};
 
 /// Bounds the memory of the writer, and of each later reader.
 const ROW_GROUP_BYTES: usize = 8 << 20;
+/// Larger pages compress a little better, but each needs new memory, which costs more time than compressing it.
+const PAGE_BYTES: usize = 128 << 10;
+/// A page's size is checked after so many values.
+const VALUES_AT_ONCE: usize = 256;
 /// A dictionary would only slow these columns down.
 const MOSTLY_DISTINCT: &str = "call_id native_id event_id request_id command input_head input_tail input_hash \
                                output_head output_tail output_hash started_at ended_at happened_at";
@@ -83,6 +87,8 @@ impl Transaction<'_> {
             None => {
                 let properties = WriterProperties::builder()
                     .set_compression(Compression::ZSTD(ZstdLevel::default()))
+                    .set_data_page_size_limit(PAGE_BYTES)
+                    .set_write_batch_size(VALUES_AT_ONCE)
                     .set_statistics_enabled(EnabledStatistics::None);
                 let distinct = |properties: WriterPropertiesBuilder, name: &str| {
                     properties.set_column_dictionary_enabled(name.into(), false)

@@ -129,11 +129,15 @@ impl Redactor {
                 let named =
                     fields.iter().find(|(key, _)| ["name", "key"].iter().any(|it| key.eq_ignore_ascii_case(it)));
                 let name = named.and_then(|(_, name)| name.as_str()).map(str::to_owned);
-                for (mut key, mut field) in std::mem::take(fields) {
-                    let label = name.as_deref().filter(|_| key.eq_ignore_ascii_case("value")).unwrap_or(&key);
-                    self.redact_field(Some(label), &mut field);
-                    self.redact_in_place(&mut key);
-                    fields.insert(key, field);
+                let mut has_secret_key = false;
+                for (key, field) in fields.iter_mut() {
+                    let label = name.as_deref().filter(|_| key.eq_ignore_ascii_case("value")).unwrap_or(key);
+                    self.redact_field(Some(label), field);
+                    has_secret_key |= matches!(self.redact(key), Cow::Owned(_));
+                }
+                if has_secret_key {
+                    let redacted = |(key, field): (String, Value)| (self.redact(&key).into_owned(), field);
+                    *fields = std::mem::take(fields).into_iter().map(redacted).collect();
                 }
             }
             _ => {}

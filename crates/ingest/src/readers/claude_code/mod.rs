@@ -19,12 +19,12 @@ use self::record::{Message, Record, Usage};
 use self::replies::{Marks, Replies};
 use super::Format;
 use super::tools::Tool;
-use crate::Error;
 use crate::fields::detail;
 use crate::input::Input;
 use crate::jsonl::{self, DamageKind};
 use crate::lenient::Lenient;
 use crate::recorder::{Origin, Recorder};
+use crate::{Error, skim};
 
 const AGENT: &str = "claude-code";
 
@@ -46,13 +46,13 @@ fn read(input: &mut Input, out: &mut Recorder) -> Result<(), Error> {
             out.damage(line.number, DamageKind::TooLong);
             continue;
         };
-        let text = jsonl::mend_surrogates(text);
-        let (records, damage) = jsonl::records(&text, Record::is_claude_code);
-        if let Some(kind) = damage {
-            out.damage(line.number, kind);
-        }
-        for record in &records {
+        if let Some(record) = &skim::object(text) {
             reader.record(record, line.number, out);
+        } else {
+            let text = jsonl::mend_surrogates(text);
+            let (records, damage) = jsonl::records(&text, Record::is_claude_code);
+            damage.into_iter().for_each(|kind| out.damage(line.number, kind));
+            records.iter().for_each(|record| reader.record(record, line.number, out));
         }
         out.flush_if_full()?;
     }
@@ -89,7 +89,8 @@ impl Reader {
         self.carry_forward(record, out);
         // A hook reports progress before its call is allowed.
         if record.data.object().and_then(|data| data.kind.text()).is_some_and(|kind| kind != "hook_progress") {
-            self.running.extend(record.parent_call_id.string());
+            let new = record.parent_call_id.text().filter(|call| !self.running.contains(*call));
+            self.running.extend(new.map(str::to_owned));
         }
         let echo = record.data.object().and_then(|data| Some((data, data.message.object()?)));
         let (content, delegate_id) = match (record.kind(), echo) {
@@ -198,10 +199,10 @@ impl Reader {
         }
         let usage = message.usage.object();
         let marks =
-            Marks { request_id: record.request_id.string(), context_tokens: usage.and_then(Usage::context_tokens) };
+            Marks { request_id: record.request_id.text(), context_tokens: usage.and_then(Usage::context_tokens) };
         let request_id = match message.id.text() {
             Some(message_id) => shared_id(self.replies.key(message_id, marks)),
-            None => shared_id(&marks.request_id.unwrap_or_else(|| record_id(record, origin))),
+            None => shared_id(&record.request_id.string().unwrap_or_else(|| record_id(record, origin))),
         };
         if let Some(tokens) = usage.and_then(Usage::last_pass_tokens) {
             let (event_id, details) = (request_id.clone(), detail("tokens", &tokens.to_string()));

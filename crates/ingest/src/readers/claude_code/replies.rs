@@ -3,18 +3,20 @@
 use std::collections::HashMap;
 
 /// What a line says of the request that it answers.
-#[derive(Clone)]
-pub struct Marks {
-    pub request_id: Option<String>,
+#[derive(Clone, Copy)]
+pub struct Marks<'a> {
+    pub request_id: Option<&'a str>,
     pub context_tokens: Option<i64>,
 }
 
 struct Reply {
-    first: Marks,
-    latest: Marks,
+    first_request_id: Option<String>,
+    first_tokens: Option<i64>,
+    latest_tokens: Option<i64>,
     /// The user records before the latest line.
     inputs: u64,
-    key: String,
+    /// None while it is the message id.
+    key: Option<String>,
 }
 
 #[derive(Default)]
@@ -30,22 +32,25 @@ impl Replies {
     }
 
     /// The first reply is known by its message id alone, since some logs of it have nothing else.
-    pub fn key(&mut self, message_id: &str, marks: Marks) -> &str {
-        let inputs = self.inputs;
-        let first = || Reply { first: marks.clone(), latest: marks.clone(), inputs, key: message_id.to_owned() };
-        let reply = self.by_message_id.entry(message_id.to_owned()).or_insert_with(first);
-        let key =
-            |mark: String, is_first| if is_first { message_id.to_owned() } else { format!("{message_id}:{mark}") };
-        match (&marks.request_id, &reply.first.request_id, marks.context_tokens.zip(reply.latest.context_tokens)) {
-            (Some(id), Some(first), _) => reply.key = key(id.clone(), id == first),
+    pub fn key<'a>(&'a mut self, message_id: &'a str, marks: Marks) -> &'a str {
+        let (inputs, Marks { request_id, context_tokens }) = (self.inputs, marks);
+        let reply = self.by_message_id.entry(message_id.to_owned()).or_insert_with(|| Reply {
+            first_request_id: request_id.map(str::to_owned),
+            first_tokens: context_tokens,
+            latest_tokens: context_tokens,
+            inputs,
+            key: None,
+        });
+        match (request_id, &reply.first_request_id, context_tokens.zip(reply.latest_tokens)) {
+            (Some(id), Some(first), _) => reply.key = (id != first).then(|| format!("{message_id}:{id}")),
             // A result may come between two lines of one reply, but it does not change that reply's input.
             (_, _, Some((tokens, latest))) if inputs != reply.inputs && tokens != latest && tokens.min(latest) > 0 => {
-                reply.key = key(tokens.to_string(), Some(tokens) == reply.first.context_tokens);
+                reply.key = (Some(tokens) != reply.first_tokens).then(|| format!("{message_id}:{tokens}"));
             }
             _ => {}
         }
-        (reply.latest, reply.inputs) = (marks, inputs);
-        &reply.key
+        (reply.latest_tokens, reply.inputs) = (context_tokens, inputs);
+        reply.key.as_deref().unwrap_or(message_id)
     }
 }
 
@@ -59,7 +64,7 @@ mod tests {
             let mut replies = Replies::default();
             let key = |&(id, tokens): &(Option<&str>, i64)| {
                 replies.note_input();
-                replies.key("m", Marks { request_id: id.map(str::to_owned), context_tokens: Some(tokens) }).to_owned()
+                replies.key("m", Marks { request_id: id, context_tokens: Some(tokens) }).to_owned()
             };
             lines.iter().map(key).collect::<Vec<_>>()
         };
