@@ -9,8 +9,9 @@ use crate::app::App;
 
 pub fn compact(app: &App) -> Result<()> {
     let done = app.setup.store()?.compact()?;
-    app.print_object(&done, "files_merged files_deleted", || {
-        format!("Merged {}, and deleted {}.\n", counted(done.files_merged, "file"), done.files_deleted)
+    app.print_object(&done, "files_merged files_deleted rows_reclaimed", || {
+        let (files, rows) = (counted(done.files_merged, "file"), counted(done.rows_reclaimed, "superseded row"));
+        format!("Merged {files}, deleted {}, and reclaimed {rows}.\n", done.files_deleted)
     })
 }
 

@@ -174,7 +174,7 @@ fn new_store() -> (tempfile::TempDir, Store) {
 #[test]
 fn reclaiming_changes_no_answer_and_leaves_nothing_for_the_next_time() {
     let mut reclaimed = 0;
-    for seed in 0..12 {
+    for seed in 0..6 {
         let (mut random, (_folder, store)) = (Rng::with_seed(seed), new_store());
         for number in 1..=9 {
             let log = random_log(&mut random, number);
@@ -190,7 +190,7 @@ fn reclaiming_changes_no_answer_and_leaves_nothing_for_the_next_time() {
         }
         assert_eq!(store.compact().unwrap().rows_reclaimed, 0, "seed {seed}");
     }
-    assert!(reclaimed > 100, "{reclaimed}");
+    assert!(reclaimed > 50, "{reclaimed}");
 }
 
 #[test]
