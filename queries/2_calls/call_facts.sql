@@ -6,31 +6,31 @@
 -- view: fixed joins, kept
 WITH placed AS (
   -- Windows sort whole rows, so they get narrow ones.
-  SELECT c.call_id, c.thread_id, c.request_id, c.action, coalesce(v.outcome, 'unknown') AS outcome, v.subcause,
-         row_number() OVER (
-           PARTITION BY c.thread_id ORDER BY c.started_at, c.ordinal, c.source_line, c.call_id) AS position
-  FROM outcomes v RIGHT JOIN chosen_calls c ON v.call_id = c.call_id
-), started AS (
-  SELECT call_id, thread_id, position, min(position) OVER (PARTITION BY thread_id, coalesce(request_id, call_id)) AS step_start,
-         outcome <> 'unknown'
-           AND max(CASE WHEN outcome = 'ok' THEN 2 WHEN subcause = 'no_status' THEN 1 ELSE 0 END)
-                 OVER (PARTITION BY thread_id, action) <> 1 AS shows_success
-  FROM placed
+  SELECT call_id, thread_id, coalesce(request_id, call_id) AS step_id,
+         CAST(row_number() OVER (PARTITION BY thread_id ORDER BY started_at, ordinal, source_line, call_id) AS BIGINT) AS position
+  FROM chosen_calls
+), steps AS (
+  SELECT call_ids, positions, CAST(row_number() OVER (PARTITION BY thread_id ORDER BY first_position) AS BIGINT) AS step
+  FROM (SELECT thread_id, min(position) AS first_position, array_agg(call_id) AS call_ids, array_agg(position) AS positions
+        FROM placed GROUP BY thread_id, step_id)
 ), stepped AS (
-  SELECT call_id, shows_success, CAST(position AS BIGINT) AS position,
-         CAST(dense_rank() OVER (PARTITION BY thread_id ORDER BY step_start) AS BIGINT) AS step
-  FROM started
+  SELECT unnest(call_ids) AS call_id, unnest(positions) AS position, step FROM steps
+), blind AS (
+  -- Where results show no status, only the failures of that action can be seen.
+  SELECT c.thread_id, c.action FROM outcomes v JOIN chosen_calls c ON v.call_id = c.call_id
+  GROUP BY c.thread_id, c.action
+  HAVING bool_or(v.subcause = 'no_status') AND NOT bool_or(v.outcome = 'ok')
 ), judged AS (
   SELECT c.* EXCLUDE (paths, shell_commands, reading_id), e.* EXCLUDE (call_id, outcome, prompt), s.* EXCLUDE (call_id),
          coalesce(e.outcome, 'unknown') AS outcome, coalesce(e.prompt, a.prompt) AS prompt,
          coalesce(e.stated_ms, (CAST(e.ended_at AS BIGINT) - CAST(c.started_at AS BIGINT)) / 1000) AS duration_ms,
          r.input_tokens + coalesce(r.cache_write_tokens, 0) + coalesce(r.output_tokens, 0) AS tokens,
-         r.context_tokens, r.model
-  FROM approvals a
+         r.context_tokens, r.model, coalesce(e.outcome, 'unknown') <> 'unknown' AND b.thread_id IS NULL AS shows_success
+  FROM blind b RIGHT JOIN (approvals a
   RIGHT JOIN (requests r
     RIGHT JOIN (outcomes e
       RIGHT JOIN (stepped s JOIN chosen_calls c ON c.call_id = s.call_id) ON e.call_id = c.call_id)
-    ON r.request_id = c.request_id) ON a.call_id = c.call_id
+    ON r.request_id = c.request_id) ON a.call_id = c.call_id) ON b.thread_id = c.thread_id AND b.action = c.action
 )
 SELECT * EXCLUDE (message, stated_ms), coalesce(request_id, call_id) AS step_id,
        -- A refusal's time is a person's or a prompt's. A call that took longer than its limit waited for approval.

@@ -12,16 +12,19 @@ WITH copied AS (
   FROM copies k
   JOIN stored_calls c ON k.reading_id = c.reading_id AND k.session_id = c.session_id
                      AND k.delegate_key = coalesce(c.delegate_id, '')
-), repeated AS (
-  SELECT call_id FROM stored_calls GROUP BY call_id HAVING count(*) > 1
-), ranked AS (
-  -- Ranking sorts whole rows, so only those that have a copy are ranked.
-  SELECT c.*, row_number() OVER (PARTITION BY c.call_id ORDER BY c.preference, c.ordinal) AS copy
-  FROM repeated r RIGHT SEMI JOIN copied c ON r.call_id = c.call_id
+), winners AS (
+  -- Ranking sorts whole rows, so it gets narrow ones, and only those that have a copy.
+  SELECT c.call_id, c.preference, c.ordinal, count(*) > 1 AS has_twin
+  FROM (SELECT call_id FROM stored_calls GROUP BY call_id HAVING count(*) > 1) r RIGHT SEMI JOIN copied c ON r.call_id = c.call_id
+  GROUP BY c.call_id, c.preference, c.ordinal
+  QUALIFY row_number() OVER (PARTITION BY c.call_id ORDER BY c.preference, c.ordinal) = 1
 ), chosen AS (
-  SELECT c.* FROM repeated r RIGHT ANTI JOIN copied c ON r.call_id = c.call_id
+  SELECT c.* FROM winners w
+  RIGHT ANTI JOIN copied c ON w.call_id = c.call_id AND (w.has_twin OR w.preference <> c.preference OR w.ordinal <> c.ordinal)
   UNION ALL
-  SELECT * EXCLUDE (copy) FROM ranked WHERE copy = 1
+  -- Two ingests at once store one reading twice. Without such twins, the table is not read a second time.
+  SELECT c.* FROM (SELECT call_id FROM winners WHERE has_twin) w RIGHT SEMI JOIN copied c ON w.call_id = c.call_id
+  QUALIFY row_number() OVER (PARTITION BY c.call_id ORDER BY c.preference, c.ordinal) = 1
 )
 SELECT chosen.* EXCLUDE (preference, is_in_scope)
 FROM scope CROSS JOIN chosen

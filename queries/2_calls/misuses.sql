@@ -3,12 +3,18 @@
 --   the word must be in the command keeps a quoted message from counting.
 -- view: kept
 WITH outputs AS (
-  SELECT c.call_id, c.session_id, regexp_replace(concat(r.output_head, chr(10), r.output_tail), '\x1b\[[0-9;]*[A-Za-z]', '', 'g') AS output
-  FROM (SELECT call_id, session_id, action FROM call_facts WHERE action = 'shell' AND (outcome IN ('ok', 'error') OR subcause = 'no_status')) c
+  SELECT c.call_id, c.session_id, concat(r.output_head, chr(10), r.output_tail) AS output
+  FROM (SELECT call_id, session_id FROM call_facts WHERE action = 'shell' AND (outcome IN ('ok', 'error') OR subcause = 'no_status')) c
   JOIN results r ON r.call_id = c.call_id
-  -- The CASE makes the pattern wait for the join, so that other tools' outputs are not searched.
-  WHERE regexp_like(CASE WHEN c.action = 'shell' THEN concat(r.output_head, r.output_tail) END,
-                    '(?i)unknown |unrecogni|not recogni|NotFoundExc|illegal |invalid |unexpected |no such (op|com)|not found|not defined|is not a |missing script|no rule to|no task|no module|failed to spawn|no matches found|does not (contain|exist)')
+), clues (pattern) AS (
+  -- Each message below holds one of these. Looking for them first is far quicker.
+  VALUES ('(?i)unknown |unrecogni|not recogni|NotFoundExc|illegal |invalid |unexpected |no such (op|com)|not found|not defined|is not a |missing script|no rule to|no task|no module|failed to spawn|no matches found|does not (contain|exist)')
+), lines AS (
+  SELECT call_id, session_id, usage_of, text, strpos(output, text) AS place
+  FROM (SELECT *, regexp_match(output, '(?im)^\s*usage:\s+(\S+)')[1] AS usage_of, unnest(string_to_array(output, chr(10))) AS text
+        FROM (SELECT call_id, session_id, regexp_replace(output, '\x1b\[[0-9;]*[A-Za-z]', '', 'g') AS output
+              FROM outputs WHERE regexp_like(output, (SELECT pattern FROM clues))))
+  WHERE regexp_like(text, (SELECT pattern FROM clues))
 ), messages (kind, pattern) AS (
   VALUES
     ('flag', '(?:unknown|unrecogni[sz]ed|illegal|invalid|unexpected|no such) (?:shorthand )?(?:flag|option|switch|argument)s?:? (?:-- )?[''"`‘]?-{0,2}([a-z][\w-]*)'),
@@ -28,20 +34,21 @@ WITH outputs AS (
     ('zsh_equals', '(=+) not found$')
 ), trials AS (
   -- A pattern is compiled once per batch. Unnesting keeps the batches large; a cross join would not.
-  SELECT call_id, session_id, output, regexp_match(output, '(?im)^\s*usage:\s+(\S+)')[1] AS usage_of, unnest(list) AS message
-  FROM (SELECT array_agg(named_struct('kind', kind, 'pattern', pattern)) AS list FROM messages) CROSS JOIN outputs
+  SELECT lines.*, unnest(list) AS message
+  FROM (SELECT array_agg(named_struct('kind', kind, 'pattern', pattern)) AS list FROM messages) CROSS JOIN lines
 ), blames AS (
   -- A message starts its line, after at most the names of the programs that passed it on.
-  SELECT call_id, session_id, message['kind'] AS kind, usage_of,
-         regexp_match(output, '(?im)^((?:[[:word:]./() :-]{0,60}: ?)?' || message['pattern'] || '.*)') AS found
-  FROM trials
+  SELECT * FROM (SELECT call_id, session_id, message['kind'] AS kind, message['pattern'] AS pattern, usage_of, place,
+                        regexp_match(text, '(?i)^((?:[[:word:]./() :-]{0,60}: ?)?' || message['pattern'] || '.*)') AS found
+                 FROM trials)
+  WHERE found IS NOT NULL
+  QUALIFY row_number() OVER (PARTITION BY call_id, pattern ORDER BY place) = 1
 ), words AS (
   SELECT b.call_id, b.session_id, b.kind, b.found[1] AS message, b.found[2] AS word,
          p.part, p.family, p.line, p.words, split_part(p.line, ' ', 1) AS program,
          starts_with(b.found[1], split_part(p.line, ' ', 1) || ':')
            OR coalesce(b.usage_of = split_part(p.line, ' ', 1), false) AS is_named
   FROM blames b JOIN shell_parts p ON p.call_id = b.call_id
-  WHERE b.found IS NOT NULL
 ), located AS (
   SELECT *,
          CASE WHEN kind = 'flag' AND strpos(replace(line, '=', ' ') || ' ', ' --' || word || ' ') > 0 THEN '--' || word

@@ -2,7 +2,7 @@
 SELECT c.call_id, c.session_id, c.thread_id, c.position, c.step, c.tool, c.action, c.target, c.outcome, c.subcause,
        c.error, c.input_hash, c.output_hash, c.output_bytes, s.family, s.is_read_only, s.writes,
        p.changes, p.all_changes, p.messages,
-       c.tool || coalesce(' `' || left(regexp_replace(c.target, '\s+', ' ', 'g'), 80) || '`', '') AS label
+       c.tool || coalesce(' `' || left(regexp_replace(c.target, '\s\s+|[^\S ]', ' ', 'g'), 80) || '`', '') AS label
 FROM call_facts c
 JOIN progress p ON p.call_id = c.call_id
 LEFT JOIN shell_calls s ON s.call_id = c.call_id

@@ -13,7 +13,7 @@ WITH homes AS (
   SELECT c.*, m.call_id IS NOT NULL AS is_misuse, agent = 'codex' AND outcome = 'denied'
             AND (cause = 'sandbox' OR (cause = 'mode' AND is_escalated)) AS was_kept_in
   FROM (SELECT DISTINCT call_id FROM misuses) m RIGHT JOIN call_worth c ON c.call_id = m.call_id
-  WHERE (agent = 'claude-code' AND action <> 'ask') OR (agent = 'codex' AND action = 'shell' AND command IS NOT NULL)
+  WHERE action <> 'ask' AND (agent <> 'codex' OR (action = 'shell' AND command IS NOT NULL))
 )
 SELECT c.agent, coalesce(c.project, '') AS project, c.call_id, c.session_id, c.step_id, c.started_at,
        c.cost_ms AS duration_ms, c.tokens, c.worth, c.tool, c.target, c.command, c.outcome, c.cause, c.person_said,

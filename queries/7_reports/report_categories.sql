@@ -1,6 +1,7 @@
 -- purpose: Each category's rate, out of the calls or threads in which it could have been seen, and
 --   its cost. A step that several findings of a category share is counted once. A step that outweighs all
 --   the others together, and is over three times the next, is an outlier: it counts only as much as the next.
+--   A cost that the logs give for under half of the steps is unknown.
 WITH members AS (
   SELECT split_part(f.classifier, '.', 1) AS category, f.finding_id, f.call_id, f.is_waste, f.step_id,
          f.duration_ms, f.tokens, f.cost_steps, f.cost_seconds, f.cost_tokens, f.thread_id
@@ -20,7 +21,9 @@ WITH members AS (
   SELECT category, max(cost_steps), max(cost_seconds) * 1000, max(cost_tokens)
   FROM members WHERE cost_steps IS NOT NULL GROUP BY category, finding_id
 ), amounts AS (
-  SELECT category, sum(steps) AS steps, sum(duration_ms) AS all_ms, sum(tokens) AS all_tokens,
+  SELECT category, sum(steps) AS steps,
+         CASE WHEN 2 * count(duration_ms) >= count(*) THEN sum(duration_ms) END AS all_ms,
+         CASE WHEN 2 * count(tokens) >= count(*) THEN sum(tokens) END AS all_tokens,
          max(duration_ms) AS most_ms, array_sort(array_agg(duration_ms), 'DESC', 'NULLS LAST')[2] AS next_ms,
          max(tokens) AS most_tokens, array_sort(array_agg(tokens), 'DESC', 'NULLS LAST')[2] AS next_tokens
   FROM items GROUP BY category

@@ -1,25 +1,25 @@
 //! Joins the views with the agents' present settings and the ledger, one project at a time.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::env;
+use std::sync::mpsc;
+use std::{env, thread};
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use failstream_engine::{Fingerprint, Projects, Scope, fingerprint};
 use failstream_ingest::Redactor;
 use failstream_queries::Role;
 use failstream_ratchet::{
-    CLAUDE_CODE, Decided, Edge, Judgement, Ledger, MarkedCall, PatternCall, Proposal, ProposalInputs, Proposals, Reach,
-    Standing, graph,
+    CLAUDE_CODE, Decided, Edge, Judgement, Ledger, Proposal, ProposalInputs, Proposals, Reach, Standing, graph,
 };
 use failstream_store::Store;
-use jiff::Timestamp;
 use log::warn;
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use crate::analysis::Analysis;
+use crate::evidence::{Evidence, Judged, in_force};
 use crate::folders;
-use crate::past_calls::{self, Batch};
+use crate::past_calls;
 use crate::setup::{Setup, holds_secret};
 use crate::site::Site;
 
@@ -33,23 +33,11 @@ pub struct Advisor {
     pub redactor: Redactor,
 }
 
-/// What is kept of a site between commands.
-#[derive(Serialize, Deserialize)]
-struct Judged {
-    judgement: Judgement,
-    /// The project's, from which the worth of its evidence is measured.
-    newest_call_at: Option<Timestamp>,
-}
-
 pub fn open_ledger(store: &Store) -> Result<Ledger> {
     let who = ["USER", "USERNAME", "LOGNAME"].into_iter().find_map(|name| env::var(name).ok());
     let mut ledger = Ledger::open(store, who.unwrap_or_else(|| "unknown".to_owned()))?;
     ledger.recoveries.drain(..).for_each(|it| warn!("{it}"));
     Ok(ledger)
-}
-
-fn in_force<'a>(site: &Site, standing: &'a [Standing]) -> Vec<&'a Standing> {
-    standing.iter().filter(|it| it.edits.is_some() && Site::of(it) == *site).collect()
 }
 
 pub(crate) fn sites_of(projects: &Projects) -> Vec<Site> {
@@ -178,9 +166,18 @@ impl Advisor {
             return Ok(judged);
         }
         self.prepare(&[])?;
-        for batch in past_calls::batches(engine, projects, &stale) {
-            judged.extend(judge(&batch?, standing, inputs)?);
-        }
+        // Other threads judge, while this one reads the next batch of projects and no more.
+        thread::scope(|threads| {
+            let (sender, receiver) = mpsc::sync_channel(0);
+            let judges = threads
+                .spawn(|| receiver.into_iter().par_bridge().map(|it: Evidence| it.judge(inputs)).collect::<Vec<_>>());
+            for batch in past_calls::batches(engine, projects, &stale) {
+                Evidence::read(&batch?, standing)?.into_iter().try_for_each(|it| sender.send(it)).ok();
+            }
+            drop(sender);
+            judged.extend(judges.join().map_err(|_| anyhow!("a project could not be judged"))?);
+            anyhow::Ok(())
+        })?;
         let keepable = judged.iter().filter(|(_, it)| it.judgement.may_be_kept()).map(|(site, it)| (key(site), it));
         // Without it, the next command only takes longer.
         let _ = engine.cache().map(|cache| cache.write(name, &keepable.collect::<Vec<_>>()));
@@ -200,43 +197,4 @@ impl Advisor {
         let classifiers = self.analysis.catalog.with_role(Role::Classifier);
         Decided::new(proposal, classifiers.map(|query| (query.id.clone(), query.version)).collect())
     }
-}
-
-fn judge(batch: &Batch, standing: &[Standing], inputs: &ProposalInputs) -> Result<Vec<(Site, Judged)>> {
-    #[derive(Deserialize)]
-    struct Newest {
-        project: String,
-        at: Option<Timestamp>,
-    }
-    let Batch { engine, sites } = batch;
-    let sql = "SELECT coalesce(project, '') AS project, max(last_call_at) AS at FROM session_totals GROUP BY 1";
-    let newest: BTreeMap<_, _> = engine.rows::<Newest>(sql, &[])?.into_iter().map(|it| (it.project, it.at)).collect();
-    let sql = "SELECT * FROM proposal_evidence WHERE agent = $1 AND project BETWEEN $2 AND $3 \
-               ORDER BY project, started_at, call_id, detail, fix";
-    let patterns: Vec<PatternCall> = engine.rows(sql, &batch.parameters())?;
-    let patterns: BTreeMap<_, _> = patterns
-        .chunk_by(|a, b| a.incident.project == b.incident.project)
-        .map(|it| (&it[0].incident.project, it))
-        .collect();
-    let (mut calls, mut work) = (batch.calls(None)?, Vec::new());
-    for site in *sites {
-        let changes = in_force(site, standing);
-        let sql = "SELECT * FROM marked_calls WHERE agent = $1 AND project = $2 ORDER BY started_at, call_id";
-        let marked: Vec<MarkedCall> =
-            if changes.is_empty() { Vec::new() } else { engine.rows(sql, &[&site.agent, &site.project])? };
-        work.push((site, calls.remove(&site.project).unwrap_or_default(), changes, marked));
-    }
-    let judged = work.into_par_iter().map(|(site, calls, changes, marked)| {
-        let patterns = patterns.get(&site.project).copied().unwrap_or_default();
-        // Sessions with no known project have no files to change.
-        let judgement = Judgement::of(
-            &site.with_calls(if site.project.is_empty() { Default::default() } else { calls }),
-            patterns,
-            &changes,
-            &marked,
-            inputs,
-        );
-        (site.clone(), Judged { judgement, newest_call_at: newest.get(&site.project).copied().flatten() })
-    });
-    Ok(judged.collect())
 }

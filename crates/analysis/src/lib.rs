@@ -10,6 +10,7 @@ pub mod check;
 mod config;
 pub mod controller;
 pub mod draft;
+mod evidence;
 pub mod folders;
 pub mod forget;
 pub mod gate;

@@ -25,7 +25,11 @@ pub fn batches<'a>(
     sites: &'a [Site],
 ) -> impl Iterator<Item = Result<Batch<'a>>> {
     let state = |site: &Site| projects.get(&Some(site.project.clone()).filter(|it| !it.is_empty()));
-    pack(sites, move |site| state(site).map_or(0, |it| it.rows), MAX_ROWS).map(move |sites| {
+    let rows = move |site: &Site| state(site).map_or(0, |it| it.rows);
+    let mut batches: Vec<_> = pack(sites, rows, MAX_ROWS).collect();
+    // The largest project goes first, so that it is not left for one thread at the end.
+    batches.sort_by_key(|sites| std::cmp::Reverse(sites.iter().map(rows).max()));
+    batches.into_iter().map(move |sites| {
         let sessions = sites.iter().filter_map(state).flat_map(|it| it.sessions.iter().cloned());
         Ok(Batch { engine: engine.about(sessions)?, sites })
     })

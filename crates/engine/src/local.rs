@@ -13,11 +13,13 @@ use datafusion::parquet::arrow::ArrowWriter;
 use datafusion::parquet::basic::{Compression, ZstdLevel};
 use datafusion::parquet::errors::ParquetError;
 use datafusion::parquet::file::properties::{EnabledStatistics, WriterProperties};
+use datafusion::physical_optimizer::PhysicalOptimizerRule;
 use datafusion::prelude::DataFrame;
 use futures::TryStreamExt;
 use tempfile::TempDir;
 use tokio::sync::RwLock;
 
+use crate::planner::WholeWindows;
 use crate::{BATCH_ROWS, Error, stored};
 
 const ROW_GROUP_BYTES: usize = 8 << 20;
@@ -122,9 +124,9 @@ pub fn frugal(frame: DataFrame) -> DataFrame {
     options.execution.target_partitions = 2;
     options.execution.sort_spill_reservation_bytes = 1 << 20;
     *state.config_mut() = state.config().clone().with_batch_size(BATCH_ROWS / 4);
-    // In DataFusion 55 this rule leaves the filter of a sorting join to read the wrong columns.
-    let rules =
-        state.physical_optimizers().iter().filter(|rule| rule.name() != "ProjectionPushdown").cloned().collect();
+    // In DataFusion 55 the first leaves the filter of a sorting join to read the wrong columns. The second cannot spill.
+    let left_out = ["ProjectionPushdown", WholeWindows.name()];
+    let rules = state.physical_optimizers().iter().filter(|rule| !left_out.contains(&rule.name())).cloned().collect();
     DataFrame::new(SessionStateBuilder::new_from_existing(state).with_physical_optimizer_rules(rules).build(), plan)
 }
 

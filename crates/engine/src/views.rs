@@ -67,10 +67,12 @@ impl Views {
         Ok(names.filter(|name| !self.exists(name)).filter_map(|name| kept(name)).max())
     }
 
-    /// With `only`, each other view is dropped once the last that needs it is made.
+    /// With `only`, each other view is dropped once the last that needs it is made, but for the small ones of the store.
     pub async fn provide(&self, wanted: &BTreeSet<String>, only: bool) -> Result<(), Error> {
         let steps = self.steps(wanted, &|name| self.exists(name))?;
-        let spare = steps.iter().map(|it| it.name.clone()).filter(|it| only && !wanted.contains(it)).collect();
+        let is_small = |name: &str| self.catalog.view(name).is_some_and(|it| it.layer == Layer::Store);
+        let spare =
+            steps.iter().map(|it| it.name.clone()).filter(|it| only && !wanted.contains(it) && !is_small(it)).collect();
         self.run(steps, spare).await
     }
 
@@ -159,7 +161,9 @@ impl Views {
         let stale = self.made_from(changed);
         let views = self.fork(catalog, |name| !stale.contains(name)).await?;
         if let Some(rows) = rows {
-            views.replace([(changed.to_owned(), self.holder.hold(rows).await?)].into())?;
+            let holder = self.holder.clone();
+            let held = tokio::spawn(async move { holder.hold(rows).await }).await;
+            views.replace([(changed.to_owned(), held.map_err(|error| Error::Sql(error.to_string()))??)].into())?;
         }
         Ok(views)
     }

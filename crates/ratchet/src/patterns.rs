@@ -1,4 +1,4 @@
-//! The patterns that `queries/proposals` found, each with its calls.
+//! The patterns that `queries/6_proposals/patterns` found, each with its calls.
 
 use std::collections::BTreeMap;
 

@@ -8,7 +8,8 @@ use crate::text::{counted, duration, grouped, rate_of};
 
 pub(crate) const RATES: &str = "Each rate counts only the calls or threads in which the category could have been seen. \
     A thread is a session's main agent or one of its delegates. A step is one model request, and tokens leave out cache reads. \
-    A step that costs more than all the others together, and over three times the next, counts only as much as the next.";
+    A step that costs more than all the others together, and over three times the next, counts only as much as the next. \
+    A cost is left out where the logs give it for under half of the steps.";
 pub(crate) const FAILED_CALLS: &str =
     "Failed calls are errors, refusals and timeouts, out of the calls whose outcome is known.";
 pub(crate) const TIMELINES: &str =
@@ -142,7 +143,7 @@ pub(crate) fn largest_source_of_prompts(report: &Report) -> Option<String> {
     let most_removed = report.proposals.iter().filter_map(|it| it.saves.prompts).max().unwrap_or(0);
     let count = prompts(largest.prompts, largest.is_estimate);
     (largest.prompts >= most_removed)
-        .then(|| format!("The largest source of prompts gets no rule ({count}): {}.", largest.reason))
+        .then(|| format!("The largest source of prompts is left as it is ({count}): {}.", largest.reason))
 }
 
 fn amounts(savings: &Savings, is_estimate: bool) -> String {

@@ -26,6 +26,8 @@ pub fn summary(report: &Report, width: Option<u16>) -> String {
         let mut facts = format!("{} in {}", proposal.id, phrases::short_project(&proposal.project, &projects));
         if !savings.is_empty() {
             facts += &format!(": {savings} in {}", counted(proposal.evidence.sessions, "session"));
+        } else if proposal.evidence.sessions > 0 {
+            facts += &format!(": seen in {}", counted(proposal.evidence.sessions, "session"));
         }
         lines.push(format!("          {}", one_line(&facts, width - 10)));
     }

@@ -137,7 +137,9 @@ impl Kept {
             let (readings, state) = (self.snapshot.rows::<Reading>()?, views.state());
             let groups = groups::find(&state, &self.stored, &readings, shown, &self.scope).await?;
             // They may quote rows that another machine has erased since.
-            self.cache.iter().for_each(|cache| cache.discard(|name| !self.scope.is_filter() && name.ends_with("-filtered")));
+            self.cache
+                .iter()
+                .for_each(|cache| cache.discard(|name| !self.scope.is_filter() && name.ends_with("-filtered")));
             // Without it, the next command only takes longer.
             let _ = self.cache.as_ref().map(|cache| cache.write(name, &(key, &groups)));
             Result::<_, Error>::Ok(groups)
