@@ -1,7 +1,7 @@
 -- purpose: Ranks the places that a row may have been read from. Of its copies, the one with the
 --   lowest `preference` counts: the earliest session's, then the newest reader's and patterns', the
 --   fullest log's and the latest reading's. A copy starts when its original does, so the earlier end
---   breaks a tie.
+--   breaks a tie. Compaction drops rows by the same order, in `crates/store/src/reclaim/places.rs`.
 WITH places AS (
   SELECT reading_id, session_id, coalesce(delegate_id, '') AS delegate_key, max(redacted_at) AS redacted_at,
          bool_and(is_relayed) AS is_relayed, bool_or(delegate_id IS NOT NULL AND forked_from IS NOT NULL) AS is_fork

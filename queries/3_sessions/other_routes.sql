@@ -11,7 +11,8 @@ SELECT l.call_id, l.session_id, l.next_id, l.position, 'script', concat(l.comman
        regexp_replace(w.file, '^.*/', ''), NULL AS option
 FROM after_refusals l
 JOIN touches w ON w.call_id = l.next_id AND w.access = 'write'
-JOIN stored_calls x ON x.call_id = l.next_id
+JOIN chosen_calls c ON c.call_id = l.next_id
+JOIN stored_calls x ON x.call_id = c.call_id AND x.reading_id = c.reading_id AND x.ordinal = c.ordinal
 UNION ALL
 SELECT l.call_id, l.session_id, l.next_id, l.position, n.access, n.file, CASE WHEN l.action = 'shell' THEN s.family END,
        regexp_replace(n.file, '^.*/', ''), NULL AS option

@@ -198,7 +198,7 @@ fn the_project_comes_from_the_records_not_the_folder_name() {
     scratch.ingest([]);
     assert_eq!(
         column(&scratch.json(&["sql", "--project", "工具", "SELECT project FROM sessions"]), "project"),
-        [project]
+        [project.replace('\\', "/")]
     );
 }
 

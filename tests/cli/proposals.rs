@@ -220,7 +220,7 @@ fn unsafe_or_needless_rules_are_never_proposed_and_the_report_says_why() {
     let scratch = Scratch::new();
     scratch.write("project/.claude/settings.local.json", r#"{"permissions": {"ask": ["Bash(make lint)"]}}"#);
     let commands =
-        ["bash -c 'make'", "python3 -c 'pass'", "sudo make", "rm -rf build", "git push", "git status", "make lint"];
+        ["bash -c 'make'", "python3 -c 'pass'", "sudo make", "git reset --hard", "git push", "git status", "make lint"];
     let project = scratch.project();
     scratch.ingest(sessions("s", 4, |log| commands.iter().fold(log.cwd(&project), |log, it| log.bash(it, ok("")))));
     let report = scratch.json(&["report"]);
