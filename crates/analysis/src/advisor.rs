@@ -172,7 +172,10 @@ impl Advisor {
             let judges = threads
                 .spawn(|| receiver.into_iter().par_bridge().map(|it: Evidence| it.judge(inputs)).collect::<Vec<_>>());
             for batch in past_calls::batches(engine, projects, &stale) {
-                Evidence::read(&batch?, standing)?.into_iter().try_for_each(|it| sender.send(it)).ok();
+                for evidence in Evidence::read(&batch?, standing)? {
+                    // It fails only if the judges have, which the join reports.
+                    let _ = sender.send(evidence);
+                }
             }
             drop(sender);
             judged.extend(judges.join().map_err(|_| anyhow!("a project could not be judged"))?);
