@@ -95,7 +95,9 @@ impl Cluster {
     }
 
     pub async fn hold(&self, frame: DataFrame) -> Result<Arc<dyn TableProvider>, Error> {
-        let (folder, schema) = (self.next_folder(), stored::nullable(frame.schema().inner()));
+        // Until its plan is analysed, a union has the types of its first branch, even where that is a bare NULL.
+        let schema = stored::nullable(frame.clone().into_optimized_plan()?.schema().inner());
+        let folder = self.next_folder();
         let url = stored::url(&folder)?;
         frame.write_parquet(url.as_str(), DataFrameWriteOptions::new(), None).await?;
         if self.objects.list(Some(url.prefix())).next().await.is_none() {

@@ -134,8 +134,9 @@ impl Kept {
             if self.cache.is_none() {
                 return Ok(groups::unexamined(shown));
             }
-            let (readings, state) = (self.snapshot.rows::<Reading>()?, views.state());
-            let groups = groups::find(&state, &self.stored, &readings, shown, &self.scope).await?;
+            // A bucket is read on a runtime of its own, which cannot start inside this one.
+            let readings = tokio::task::block_in_place(|| self.snapshot.rows::<Reading>())?;
+            let groups = groups::find(&views.state(), &self.stored, &readings, shown, &self.scope).await?;
             // They may quote rows that another machine has erased since.
             self.cache
                 .iter()
