@@ -1,32 +1,40 @@
--- purpose: Every stored session, whatever the filters, with its project. A benchmark runs all its
---   repositories in one folder, such as `/testbed`, so there the task names the project.
-WITH named AS (
-  SELECT *, CASE WHEN regexp_like(task_id, '^[\w.-]+__[\w.-]+-\d+$') THEN regexp_replace(task_id, '^(.+?)__(.+)-\d+$', '\1/\2')
-                 WHEN starts_with(run_id, 'harbor:') THEN task_id END AS task_project
-  FROM chosen_threads
-), ranked AS (
-  SELECT agent, session_id, cwd, git_root, git_remote, git_branch, client_version,
-         coalesce(details['project'], max(details['project']) OVER session) AS project_name,
-         coalesce(task_project, max(task_project) OVER session) AS benchmark,
-         min(started_at) OVER session AS started_at,
-         max(ended_at) OVER session AS ended_at,
-         max(forked_from) OVER session AS forked_from,
-         row_number() OVER (
-           PARTITION BY session_id
-           ORDER BY cwd IS NULL, delegate_id IS NOT NULL, ingest_version DESC, redacted_at DESC, started_at, git_root, cwd,
-                    is_relayed, git_remote, git_branch, client_version, agent) AS choice
-  FROM named
-  WINDOW session AS (PARTITION BY session_id)
-), placed AS (
-  -- A deleted worktree can no longer name its main checkout, but these folders lie inside it.
-  SELECT *, coalesce('benchmark:' || benchmark, git_root,
-                     regexp_replace(cwd, '[/\\]\.(claude[/\\])?worktrees[/\\].*', ''), project_name) AS folder
-  FROM ranked WHERE choice = 1
-), keyed AS (
-  -- Windows ignores letter case, and rows of ingest version 1 have backslashes.
-  SELECT *, CASE WHEN regexp_like(folder, '^([A-Za-z]:[/\\]|[/\\]{2})') THEN replace(folder, '\', '/') END AS windows_folder
-  FROM placed
+-- purpose: Every stored session, whatever the filters, with its `project`: of the folders of its repository, the one on
+--   this machine, else the one with most sessions. `checkout` is the root of the copy that the session itself worked in.
+WITH found AS (
+  SELECT s.*, coalesce(r.repository, 'alone:' || s.folder) AS repository
+  FROM placed_sessions s LEFT JOIN repositories r ON r.session_id = s.session_id
+), joined AS (
+  SELECT k.repository, 'joined:' || CAST(min(r.joins) AS VARCHAR) AS whole
+  FROM project_rules r JOIN (SELECT DISTINCT repository, folder FROM found) k ON starts_with(k.folder || '/', r.folder || '/')
+  WHERE r.joins IS NOT NULL GROUP BY k.repository
+), members AS (
+  SELECT f.*, coalesce(j.whole, f.repository) AS whole FROM found f LEFT JOIN joined j ON j.repository = f.repository
+), folders AS (
+  SELECT whole, folder, count(*) AS sessions, max(ended_at) AS ended_at, bool_or(git_root IS NOT NULL) AS is_checkout,
+         bool_or(may_join) AS may_join, min(repository) AS repository
+  FROM members GROUP BY whole, folder
+), roots AS (
+  -- A session that started below the root of a checkout that is gone.
+  SELECT f.whole, f.folder, min(r.folder) AS root, min(f.sessions) AS sessions, min(f.ended_at) AS ended_at,
+         bool_or(f.is_checkout) AS is_checkout, min(f.repository) AS repository
+  FROM folders f
+  JOIN folders r ON r.whole = f.whole
+   AND (r.folder = f.folder OR (f.may_join AND NOT f.is_checkout AND starts_with(f.folder, r.folder || '/')))
+  GROUP BY f.whole, f.folder
+), homes AS (
+  SELECT r.whole, r.root, max(r.ended_at) AS ended_at, min(r.repository) AS repository
+  FROM roots r LEFT JOIN local_folders l ON l.folder = r.root
+  GROUP BY r.whole, r.root
+  QUALIFY row_number() OVER (PARTITION BY r.whole ORDER BY count(l.folder) > 0 DESC, bool_or(r.is_checkout AND l.folder IS NOT NULL) DESC,
+                                                           sum(r.sessions) DESC, r.root) = 1
+), named AS (
+  -- Where one folder has held several repositories, it belongs to the latest.
+  SELECT whole, CASE WHEN row_number() OVER (PARTITION BY root ORDER BY ended_at DESC NULLS LAST, whole) = 1 THEN root
+                     ELSE root || ' (' || repository || ')' END AS project
+  FROM homes
 )
-SELECT session_id, agent, started_at, ended_at, cwd, git_root, git_remote, git_branch, client_version, forked_from,
-       coalesce(min(windows_folder) OVER (PARTITION BY lower(windows_folder)), folder) AS project
-FROM keyed
+SELECT m.session_id, m.agent, m.started_at, m.ended_at, m.cwd, m.git_remote, m.git_branch, m.client_version, m.forked_from,
+       n.project, r.root AS folder, coalesce(m.worktree, r.root) AS checkout
+FROM members m
+LEFT JOIN roots r ON r.whole = m.whole AND r.folder = m.folder
+LEFT JOIN named n ON n.whole = m.whole

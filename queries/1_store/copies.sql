@@ -8,7 +8,7 @@ WITH places AS (
   FROM chosen_threads
   GROUP BY reading_id, session_id, coalesce(delegate_id, '')
 )
-SELECT p.reading_id, p.session_id, p.delegate_key, s.agent, s.project, r.source_path,
+SELECT p.reading_id, p.session_id, p.delegate_key, s.agent, s.project, s.checkout, r.source_path,
        p.session_id || '/' || p.delegate_key AS thread_id,
        shown.session_id IS NOT NULL AS is_in_scope,
        row_number() OVER (

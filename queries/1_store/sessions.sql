@@ -10,15 +10,19 @@ WITH labels AS (
   FROM stored_threads t JOIN readings r ON r.reading_id = t.reading_id
   WHERE task_id IS NOT NULL OR resolved IS NOT NULL OR reward IS NOT NULL OR exit_status IS NOT NULL
   GROUP BY session_id
+), named AS (
+  -- Any checkout names its whole project.
+  SELECT DISTINCT s.project
+  FROM (SELECT project, unnest([project, folder, checkout]) AS name FROM all_sessions) s CROSS JOIN scope
+  WHERE s.name = scope.project OR ends_with(replace(s.name, '\', '/'), '/' || scope.project)
+     -- A folder on Windows, in any spelling.
+     OR (regexp_like(s.name, '^([A-Za-z]:|/)/') AND ends_with('/' || lower(s.name), '/' || ltrim(
+           regexp_replace(lower(replace(scope.project, '\', '/')), '^//[?.]/(unc/)?', ''), '/')))
 )
 SELECT s.session_id, s.agent, s.project, s.started_at, s.ended_at, s.cwd, s.git_remote,
-       s.git_branch, s.client_version, l.task_id, l.resolved, l.reward, l.exit_status
-FROM all_sessions s LEFT JOIN labels l ON l.session_id = s.session_id CROSS JOIN scope
+       s.git_branch, s.client_version, l.task_id, l.resolved, l.reward, l.exit_status, s.checkout
+FROM all_sessions s LEFT JOIN labels l ON l.session_id = s.session_id LEFT JOIN named n ON n.project = s.project CROSS JOIN scope
 WHERE (scope.since IS NULL OR s.ended_at >= scope.since)
   AND (scope.until IS NULL OR s.started_at < scope.until)
   AND (scope.agent IS NULL OR s.agent = scope.agent)
-  AND (scope.project IS NULL OR s.project = scope.project
-       OR ends_with(replace(s.project, '\', '/'), '/' || scope.project)
-       -- A folder on Windows, in any spelling.
-       OR (regexp_like(s.project, '^([A-Za-z]:|/)/') AND ends_with('/' || lower(s.project), '/' || ltrim(
-             regexp_replace(lower(replace(scope.project, '\', '/')), '^//[?.]/(unc/)?', ''), '/'))))
+  AND (scope.project IS NULL OR n.project IS NOT NULL)

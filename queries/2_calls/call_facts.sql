@@ -1,4 +1,5 @@
--- purpose: Each call with its outcome and its place in its thread. `target` is what it worked on.
+-- purpose: Each call with its outcome and its place in its thread. `target` is what it worked on, and
+--   `file` its path below the checkout.
 --   `prompt` is `approved`, `refused`, `unanswered` or `none`, and null where the log does not tell.
 --   `shows_success` is false where only failures could be seen, so that no rate may count the call.
 --   Its cost is `cost_ms`, at most ten minutes, and `tokens`, which the calls of one step share and which
@@ -21,7 +22,7 @@ WITH placed AS (
   GROUP BY c.thread_id, c.action
   HAVING bool_or(v.subcause = 'no_status') AND NOT bool_or(v.outcome = 'ok')
 ), judged AS (
-  SELECT c.* EXCLUDE (paths, shell_commands, reading_id), e.* EXCLUDE (call_id, outcome, prompt), s.* EXCLUDE (call_id),
+  SELECT c.* EXCLUDE (paths, shell_commands, reading_id, tool_input), e.* EXCLUDE (call_id, outcome, prompt), s.* EXCLUDE (call_id),
          coalesce(e.outcome, 'unknown') AS outcome, coalesce(e.prompt, a.prompt) AS prompt,
          coalesce(e.stated_ms, (CAST(e.ended_at AS BIGINT) - CAST(c.started_at AS BIGINT)) / 1000) AS duration_ms,
          r.input_tokens + coalesce(r.cache_write_tokens, 0) + coalesce(r.output_tokens, 0) AS tokens,
@@ -31,6 +32,16 @@ WITH placed AS (
     RIGHT JOIN (outcomes e
       RIGHT JOIN (stepped s JOIN chosen_calls c ON c.call_id = s.call_id) ON e.call_id = c.call_id)
     ON r.request_id = c.request_id) ON a.call_id = c.call_id) ON b.thread_id = c.thread_id AND b.action = c.action
+), located AS (
+  SELECT *, regexp_replace(
+              CASE WHEN starts_with(path, checkout || '/')
+                        -- Windows ignores letter case.
+                        OR ((substr(checkout, 2, 2) = ':/' OR starts_with(checkout, '//')) AND starts_with(lower(path), lower(checkout) || '/'))
+                   THEN substr(path, length(checkout) + 2)
+                   WHEN starts_with(path, project || '/') THEN substr(path, length(project) + 2)
+                   WHEN starts_with(project, 'benchmark:') AND starts_with(path, cwd || '/') THEN substr(path, length(cwd) + 2) END,
+              '^\.claude/worktrees/[^/]+/', '') AS file
+  FROM judged
 )
 SELECT * EXCLUDE (message, stated_ms), coalesce(request_id, call_id) AS step_id,
        -- A refusal's time is a person's or a prompt's. A call that took longer than its limit waited for approval.
@@ -44,10 +55,5 @@ SELECT * EXCLUDE (message, stated_ms), coalesce(request_id, call_id) AS step_id,
        coalesce(
          command,
          CASE WHEN action = 'search' THEN subject END,
-         CASE WHEN starts_with(path, project || '/')
-                   -- Windows ignores letter case.
-                   OR ((substr(project, 2, 2) = ':/' OR starts_with(project, '//')) AND starts_with(lower(path), lower(project) || '/')) THEN
-           regexp_replace(substr(path, length(project) + 2), '^\.claude/worktrees/[^/]+/', '')
-              WHEN starts_with(project, 'benchmark:') AND starts_with(path, cwd || '/') THEN substr(path, length(cwd) + 2) END,
-         path, subject) AS target
-FROM judged
+         file, path, subject) AS target
+FROM located

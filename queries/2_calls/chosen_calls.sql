@@ -1,5 +1,5 @@
 -- purpose: Each call that passes the filters, once. Its input is left out, unless it is short enough for a
---   permission rule to be about it.
+--   permission rule to be about it, or the tool is not one of the usual ones.
 -- view: fixed joins
 WITH copied AS (
   SELECT c.call_id, c.native_id, c.session_id, c.delegate_id, c.request_id, c.started_at, c.tool,
@@ -8,7 +8,8 @@ WITH copied AS (
          c.ordinal, c.details['sandbox'] AS sandbox, c.details['escalated'] = 'true' AS is_escalated,
          c.paths, c.shell_commands,
          CASE WHEN k.agent = 'claude-code' AND c.action <> 'edit' AND octet_length(c.input_head) < 500 THEN c.input_head END AS short_input,
-         k.agent, k.project, k.source_path, k.thread_id, k.is_in_scope, k.preference
+         CASE WHEN c.action IN ('fetch', 'other') THEN c.input_head END AS tool_input,
+         k.agent, k.project, k.checkout, k.source_path, k.thread_id, k.is_in_scope, k.preference
   FROM copies k
   JOIN stored_calls c ON k.reading_id = c.reading_id AND k.session_id = c.session_id
                      AND k.delegate_key = coalesce(c.delegate_id, '')

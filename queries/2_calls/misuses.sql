@@ -31,6 +31,7 @@ WITH outputs AS (
     ('program', '\s*\+ CategoryInfo\s*: ObjectNotFound: \(([\w./+-]+):String\) \[\], CommandNotFound'),
     ('module', 'no module named ([\w.]+)$'),
     ('zsh_glob', 'no matches found: (--?[\w-]+)='),
+    ('zsh_no_match', 'no matches found: ([^-\s]\S*)'),
     ('zsh_equals', '(=+) not found$')
 ), trials AS (
   -- A pattern is compiled once per batch. Unnesting keeps the batches large; a cross join would not.
@@ -60,13 +61,15 @@ WITH outputs AS (
               WHEN kind IN ('subcommand', 'script') AND array_has(words[2:4], word) THEN word
               WHEN kind = 'module' AND strpos(line || ' ', ' -m ' || word || ' ') > 0 THEN word
               WHEN kind = 'zsh_glob' AND strpos(line, ' ' || word || '=') > 0 THEN word
+              -- The shell has expanded `~` and variables by then.
+              WHEN kind = 'zsh_no_match' AND strpos(line || ' ', regexp_replace(word, '^[^*?\[]*/', '') || ' ') > 0 THEN word
               WHEN kind = 'zsh_equals' AND array_has(words, '=' || word) THEN word
          END AS culprit
   FROM words
 ), suspects AS (
   SELECT call_id, session_id, kind, part, message, culprit, family, line,
          CASE WHEN kind = 'flag' THEN family || ' ' || culprit
-              WHEN kind IN ('zsh_glob', 'zsh_equals') THEN kind
+              WHEN starts_with(kind, 'zsh') THEN kind
               ELSE left(line, strpos(' ' || line || ' ', ' ' || culprit || ' ') + length(culprit) - 1) END AS mistake,
          is_named
   FROM located

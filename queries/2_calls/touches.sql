@@ -20,7 +20,7 @@ WITH arguments AS (
   FROM commands WHERE starts_with(line, 'cd ') GROUP BY call_id
 ), placed AS (
   SELECT n.call_id, n.access, c.session_id, c.thread_id, c.position, c.step, c.tool, c.action, c.outcome,
-         CASE WHEN starts_with(c.project, 'benchmark:') THEN s.cwd ELSE replace(c.project, '\', '/') END || '/' AS root,
+         CASE WHEN starts_with(c.project, 'benchmark:') THEN s.cwd ELSE replace(c.checkout, '\', '/') END || '/' AS root,
          replace(s.cwd, '\', '/') || '/' AS home,
          CASE WHEN regexp_like(n.path, '^([/\\~$]|[A-Za-z]:)') THEN replace(n.path, '\', '/')
               ELSE concat(replace(coalesce(m.folder, c.cwd, s.cwd), '\', '/') || '/', regexp_replace(n.path, '^\./', '')) END AS path

@@ -1,7 +1,7 @@
 -- purpose: Single commands that timed out, or that finished within a limit of their own. `took_ms` is the time
 --   that one is known to have needed, in the background if it was moved there.
 -- view: kept
-SELECT c.call_id, c.session_id, c.agent, c.project, c.outcome, c.timeout_ms, c.duration_ms, s.family,
+SELECT c.call_id, c.session_id, c.agent, c.project, c.started_at, c.outcome, c.timeout_ms, c.duration_ms, s.family,
        CASE WHEN c.outcome = 'ok' THEN c.duration_ms
             ELSE (CAST(e.happened_at AS BIGINT) - CAST(c.started_at AS BIGINT)) / 1000 END AS took_ms
 FROM call_facts c

@@ -4,4 +4,7 @@ UNION ALL SELECT session_id, 'the client version `' || version || '`' FROM ranke
 UNION ALL SELECT session_id, 'the tag `' || key || '=' || value || '`' FROM session_tags
 UNION ALL
 SELECT o.session_id, 'the change ' || a.id
-FROM ranked_sessions o JOIN accepted_changes a ON a.agent = o.agent AND a.project = o.project AND a.accepted_at <= o.started_at
+FROM accepted_changes a
+-- The ledger has the project's name of that time, which may now be one of its checkouts.
+JOIN (SELECT DISTINCT project, name FROM (SELECT project, unnest([project, checkout]) AS name FROM sessions)) n ON n.name = a.project
+JOIN ranked_sessions o ON a.agent = o.agent AND n.project = o.project AND a.accepted_at <= o.started_at

@@ -6,7 +6,8 @@ WITH parts AS (
   SELECT call_id, unnest([
            'action:' || action, 'tool:' || tool,
            CASE WHEN action IN ('read', 'skill', 'delegate') THEN 'target:' || target END,
-           CASE WHEN action = 'search' THEN 'target:' || substr(path, length(project) + 2) END,
+           CASE WHEN action = 'search' THEN 'target:' || file END,
+           CASE WHEN cause = 'missing_path' THEN 'missing:' || coalesce(file, path) || '/' END,
            CASE WHEN length(command) <= 400 THEN 'command:' || btrim(regexp_replace(command, ' 2>&1$', '')) END,
            CASE WHEN in_background THEN 'background' END])
   FROM call_facts
@@ -14,10 +15,15 @@ WITH parts AS (
   SELECT call_id, unnest([
            'runs:' || words, CASE WHEN NOT is_read_only THEN 'changes:' || words END,
            CASE WHEN regexp_like(line, ' --?[\w-]+=\S*\*') THEN 'shape:zsh_glob' END,
+           CASE WHEN regexp_like(line, ' [^-\s]\S*[*?]') THEN 'shape:zsh_no_match' END,
            CASE WHEN regexp_like(line, ' =\S') THEN 'shape:zsh_equals' END])
   FROM parts
   UNION ALL SELECT call_id, 'timeout:' || words FROM parts WHERE outcome = 'timeout'
   UNION ALL SELECT call_id, 'mistake:' || mistake FROM mistakes
+  UNION ALL SELECT call_id, 'mistake:' || subject FROM known_faults
+  UNION ALL SELECT call_id, 'mistake:cd' FROM stray_calls
+  UNION ALL SELECT call_id, 'failed:' || left(line, 120) || ' ' FROM setbacks
+  UNION ALL SELECT call_id, 'runs:' || left(line, 120) || ' ' FROM tool_uses
   UNION ALL SELECT call_id, unnest(['refused:' || boundary, CASE WHEN cause = 'guard' THEN 'refused:' || subcause END]) FROM boundaries
   UNION ALL SELECT call_id, 'family:' || family FROM failures
   UNION ALL SELECT next_id, 'route:' || effect FROM detours

@@ -1,15 +1,12 @@
 -- purpose: The calls that permission rules decide, with what a rule is matched against. A session
---   in a worktree is moved to its project's folder, where the settings are read. In Codex, a command
+--   in another checkout is moved to its project's folder, where the settings are read. In Codex, a command
 --   that the sandbox or the approval policy kept in counts as one that asked to leave, since the same
 --   rule would let it out. A call that was refused or stopped is no sign of an approval. Where a log gives
 --   neither the mode nor the approval, a call that ended within half a second cannot have waited for a person.
 -- threshold: min_open_sessions = 3, sessions that must need an allow rule before it is proposed
 -- threshold: min_unused_sessions = 10, sessions that a project needs before its unused rules are proposed for removal
 -- view: inline
-WITH homes AS (
-  SELECT session_id, CASE WHEN git_root IS NOT NULL AND NOT starts_with(cwd, git_root) THEN cwd END AS worktree
-  FROM all_sessions
-), ruled AS (
+WITH ruled AS (
   SELECT c.*, m.call_id IS NOT NULL AS is_misuse, agent = 'codex' AND outcome = 'denied'
             AND (cause = 'sandbox' OR (cause = 'mode' AND is_escalated)) AS was_kept_in
   FROM (SELECT DISTINCT call_id FROM misuses) m RIGHT JOIN call_worth c ON c.call_id = m.call_id
@@ -18,7 +15,7 @@ WITH homes AS (
 SELECT c.agent, coalesce(c.project, '') AS project, c.call_id, c.session_id, c.step_id, c.started_at,
        c.cost_ms AS duration_ms, c.tokens, c.worth, c.tool, c.target, c.command, c.outcome, c.cause, c.person_said,
        CASE WHEN c.outcome = 'denied' THEN left(c.error, 300) END AS error, c.source_path, c.source_line,
-       c.path, c.subject, c.cwd, h.worktree, c.short_input AS input, c.sandbox, c.is_misuse,
+       c.path, c.subject, c.cwd, nullif(c.checkout, c.project) AS worktree, c.short_input AS input, c.sandbox, c.is_misuse,
        CASE WHEN c.was_kept_in THEN 'on-request' ELSE c.permission_mode END AS permission_mode,
        coalesce(c.is_escalated OR c.was_kept_in, false) AS is_escalated,
        coalesce(c.tool = 'exec' AND strpos(c.command, chr(10)) > 0, false) AS is_batch,
@@ -26,4 +23,4 @@ SELECT c.agent, coalesce(c.project, '') AS project, c.call_id, c.session_id, c.s
             WHEN c.agent = 'claude-code' AND c.permission_mode IS NULL AND c.outcome IN ('ok', 'error')
                  AND c.duration_ms BETWEEN 1 AND 499 THEN coalesce(c.prompt, 'none')
             ELSE c.prompt END AS prompt
-FROM homes h JOIN ruled c ON h.session_id = c.session_id
+FROM ruled c

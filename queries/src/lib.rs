@@ -37,16 +37,25 @@ pub enum Error {
     TestPath(String),
 }
 
+/// A person's word on which project a folder, and all below it, belongs to.
+#[derive(Debug, Clone, PartialEq, Hash)]
+pub struct ProjectRule {
+    pub folder: String,
+    /// Folders with the same number are one project. None keeps the folder apart from all others.
+    pub joins: Option<i64>,
+}
+
 /// Every query, by id.
 #[derive(Debug, Clone)]
 pub struct Catalog {
+    pub project_rules: Vec<ProjectRule>,
     queries: BTreeMap<String, Arc<Query>>,
     has_own_classifiers: bool,
 }
 
 impl Catalog {
     pub fn built_in() -> Result<Self, Error> {
-        let mut catalog = Self { queries: BTreeMap::new(), has_own_classifiers: false };
+        let mut catalog = Self { project_rules: Vec::new(), queries: BTreeMap::new(), has_own_classifiers: false };
         for (file, content) in BuiltIn::iter().filter_map(|file| Some((file.clone(), BuiltIn::get(&file)?))) {
             let mut folders = file.split('/');
             let layer = folders.next().and_then(Layer::of_folder);
@@ -91,7 +100,9 @@ impl Catalog {
     pub fn set_threshold(&mut self, name: &str, value: f64) -> Result<(), Error> {
         let is_retired =
             |(id, name): (&str, &str)| self.queries.get(id).is_some_and(|it| it.retired.iter().any(|it| it == name));
-        if name.rsplit_once('.').is_some_and(is_retired) {
+        let is_of_deleted_query =
+            self.all().any(|query| query.retired.iter().any(|it| it == name && name.contains('.')));
+        if is_of_deleted_query || name.rsplit_once('.').is_some_and(is_retired) {
             return Ok(());
         }
         let threshold = name.rsplit_once('.').and_then(|(id, name)| {
@@ -101,7 +112,14 @@ impl Catalog {
             let known: Vec<_> = self.thresholds().map(|(name, _)| name).collect();
             return Err(Error::UnknownThreshold { name: name.to_owned(), known: known.join(", ") });
         };
-        threshold.set(value).map_err(|expected| Error::ThresholdValue { name: name.to_owned(), expected, value })
+        let invalid = |expected| Error::ThresholdValue { name: name.to_owned(), expected, value };
+        threshold.set(value).map_err(invalid)?;
+        for query in self.queries.values_mut() {
+            if let Some(index) = query.thresholds.iter().position(|borrowed| borrowed.name == name) {
+                Arc::make_mut(query).thresholds[index].set(value).map_err(invalid)?;
+            }
+        }
+        Ok(())
     }
 
     pub fn retain_classifiers(&mut self, keep: impl Fn(&Query) -> bool) {
@@ -114,7 +132,12 @@ impl Catalog {
 
     pub fn thresholds(&self) -> impl Iterator<Item = (String, &Threshold)> {
         self.queries.values().flat_map(|query| {
-            query.thresholds.iter().map(|threshold| (format!("{}.{}", query.id, threshold.name), threshold))
+            // One that has a query's id in its name follows that query's.
+            let own = query
+                .thresholds
+                .iter()
+                .filter(|threshold| query.role == Role::Classifier || !threshold.name.contains('.'));
+            own.map(|threshold| (format!("{}.{}", query.id, threshold.name), threshold))
         })
     }
 

@@ -42,6 +42,8 @@ pub struct Query {
     pub harness_layer: Option<String>,
     /// A classifier whose findings are too often false to count in reports and gates.
     pub is_experimental: bool,
+    /// A classifier whose findings are true, but seldom call for a change. Reports put them last.
+    pub is_harmless: bool,
     pub(crate) test_paths: String,
     text: String,
 }
@@ -139,6 +141,7 @@ impl Query {
             needs_order: all("order").any(|value| value.eq_ignore_ascii_case("matters")),
             harness_layer,
             is_experimental: all("status").any(|value| value.to_lowercase().starts_with("experimental")),
+            is_harmless: all("status").any(|value| value.to_lowercase().starts_with("harmless")),
             test_paths: String::new(),
             text: text.to_owned(),
         };

@@ -85,6 +85,9 @@ pub const UNIONS: &[Union] = &[
             optional("detail", Text),
             optional("fix", Text),
             optional("amount", Integer),
+            optional("fix_sessions", Integer),
+            optional("exceptions", Integer),
+            optional("min_sessions", Integer),
         ],
     },
 ];

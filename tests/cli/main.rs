@@ -23,6 +23,7 @@ mod formats;
 mod graph;
 mod history;
 mod ingest;
+mod lessons;
 #[cfg(target_os = "linux")]
 mod limits;
 mod log;
@@ -35,6 +36,7 @@ mod patience;
 mod plain_s3;
 #[cfg(unix)]
 mod programs;
+mod projects;
 mod proposals;
 #[cfg(all(unix, feature = "cluster"))]
 mod rare_logs;

@@ -2,19 +2,19 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::mpsc;
-use std::{env, thread};
+use std::{env, mem, thread};
 
 use anyhow::{Result, anyhow};
-use failstream_engine::{Fingerprint, Projects, Scope, fingerprint};
+use failstream_engine::{Fingerprint, ProjectState, Projects, Scope, fingerprint};
 use failstream_ingest::Redactor;
 use failstream_queries::Role;
 use failstream_ratchet::{
-    CLAUDE_CODE, Decided, Edge, Judgement, Ledger, Proposal, ProposalInputs, Proposals, Reach, Standing, graph,
+    CLAUDE_CODE, Decided, Edge, Effect, Experience, Judgement, Ledger, Proposal, ProposalInputs, Proposals, Reach,
+    Standing, graph,
 };
 use failstream_store::Store;
 use log::warn;
 use rayon::prelude::*;
-use serde::Deserialize;
 
 use crate::analysis::Analysis;
 use crate::evidence::{Evidence, Judged, in_force};
@@ -55,7 +55,8 @@ impl Advisor {
 
     /// Makes the views that proposals need, and `more`, side by side.
     pub fn prepare(&self, more: &[&str]) -> Result<()> {
-        let mut views = [&["all_sessions", "sessions", "session_totals", "proposal_evidence"], more].concat();
+        let mut views =
+            [&["all_sessions", "sessions", "session_totals", "proposal_evidence", "working_commands"], more].concat();
         // With a cache these are made for a few projects at a time.
         if self.analysis.engine.cache().is_none() {
             views.push("past_calls");
@@ -71,24 +72,19 @@ impl Advisor {
 
     /// The standing decisions, each with the project that its sessions belong to today.
     pub fn standing(&self) -> Result<Vec<Standing>> {
-        #[derive(Deserialize)]
-        struct Home {
-            session_id: String,
-            project: String,
-        }
         let mut standing = self.ledger.standing();
-        let sessions: Vec<&str> =
-            standing.iter().flat_map(|it| &it.proposal.evidence.session_ids).map(String::as_str).collect();
-        if sessions.is_empty() {
-            return Ok(standing);
-        }
-        let sql = "SELECT session_id, project FROM all_sessions \
-                   WHERE project IS NOT NULL AND array_has(string_to_array($1, chr(10)), session_id) ORDER BY project";
-        let homes: Vec<Home> = self.analysis.engine.rows(sql, &[&sessions.join("\n")])?;
-        for decision in &mut standing {
-            let own = homes.iter().filter(|it| decision.proposal.evidence.session_ids.contains(&it.session_id));
-            let projects: Vec<&String> = own.map(|it| &it.project).collect();
-            if let Some(&project) = projects.first().filter(|_| !projects.contains(&&decision.project)) {
+        let projects = self.analysis.engine.projects()?;
+        let named = || projects.iter().filter_map(|(name, state)| Some((name.as_ref()?, state)));
+        for decision in standing.iter_mut().filter(|it| !it.project.is_empty()) {
+            let sessions = &decision.proposal.evidence.session_ids;
+            let homes: Vec<_> = named().filter(|(_, it)| it.sessions.iter().any(|id| sessions.contains(id))).collect();
+            let has_old_folder = |(name, it): &(&String, &ProjectState)| {
+                **name == decision.project || it.checkouts.contains(&decision.project)
+            };
+            let by_folder = || named().find(has_old_folder);
+            if let Some((project, _)) =
+                homes.iter().copied().find(has_old_folder).or(homes.first().copied()).or_else(by_folder)
+            {
                 decision.project.clone_from(project);
             }
         }
@@ -106,10 +102,15 @@ impl Advisor {
             min_unused_sessions: threshold("past_calls.min_unused_sessions") as usize,
         };
         let sites = sites_of(&projects);
-        let judged = self.judged(&projects, &sites, &standing, &inputs)?;
+        let mut judged = self.judged(&projects, &sites, &standing, &inputs)?;
         let newest = judged.values().filter_map(|it| it.newest_call_at).max();
         let half_life = threshold("call_worth.half_life_days").max(1.0) * DAY_SECONDS;
-        let weighed = judged.into_values().map(|Judged { judgement, newest_call_at }| {
+        let experience = |(site, it): (&Site, &mut Judged)| Experience {
+            project: site.project.clone(),
+            worked: mem::take(&mut it.worked),
+        };
+        let experiences: Vec<_> = judged.iter_mut().map(experience).collect();
+        let weighed = judged.into_values().map(|Judged { judgement, newest_call_at, .. }| {
             let age = newest.zip(newest_call_at).map_or(0.0, |(newest, own)| newest.duration_since(own).as_secs_f64());
             (judgement, 0.5_f64.powf(age / half_life))
         });
@@ -123,19 +124,34 @@ impl Advisor {
             let outside = Site::new(CLAUDE_CODE, &folder.to_string_lossy()).without_calls();
             (Judgement::of_user_settings(&outside, &inputs), 1.0)
         });
-        Ok(Proposals::rank(weighed.chain(own_settings), &standing))
+        let user_files = |agent: &str| Site::new(agent, "").workspace().user_files();
+        Ok(Proposals::rank(weighed.chain(own_settings), &standing, &experiences, &user_files))
     }
 
     /// The effects of these changes, the oldest first. One whose sessions the filters or `forget` took away has no data.
-    pub fn effects(&self, changes: &[Standing]) -> Result<Vec<failstream_ratchet::Effect>> {
+    pub fn effects(&self, changes: &[Standing]) -> Result<Vec<Effect>> {
         let mut effects = self.proposals()?.effects;
         effects.retain(|effect| changes.iter().any(|it| it.proposal.id == effect.id));
+        effects.extend(self.personal_effects(changes)?);
         for change in changes {
             if effects.iter().all(|effect| effect.id != change.proposal.id) {
                 effects.push(failstream_ratchet::effect(change, &[], &Site::of(change).without_calls()));
             }
         }
         effects.sort_by_key(|effect| effect.accepted_at);
+        Ok(effects)
+    }
+
+    /// Of the lessons that were accepted for all projects, each measured over all of its agent's sessions.
+    pub(crate) fn personal_effects(&self, standing: &[Standing]) -> Result<Vec<Effect>> {
+        let lessons: Vec<_> = standing.iter().filter(|it| it.edits.is_some() && it.project.is_empty()).collect();
+        let mut effects = Vec::new();
+        for site in lessons.iter().map(|it| Site::of(it)).collect::<BTreeSet<_>>() {
+            let sql = "SELECT * FROM marked_calls WHERE agent = $1 ORDER BY started_at, call_id";
+            let (marked, nowhere) = (self.analysis.engine.rows(sql, &[&site.agent])?, site.without_calls());
+            let own = lessons.iter().filter(|it| Site::of(it) == site);
+            effects.extend(own.map(|lesson| failstream_ratchet::effect(lesson, &marked, &nowhere)));
+        }
         Ok(effects)
     }
 

@@ -4,10 +4,10 @@ use std::num::{NonZeroU16, NonZeroU32};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use etcetera::BaseStrategy;
 use failstream_engine::{ClusterSettings, Resources};
-use failstream_queries::{Catalog, DEFAULT_TEST_PATHS};
+use failstream_queries::{Catalog, DEFAULT_TEST_PATHS, ProjectRule};
 use failstream_store::Cache;
 use serde::Deserialize;
 use toml::{Table, Value};
@@ -22,6 +22,7 @@ pub struct Config {
     classifiers: ClassifierConfig,
     pub check: Option<Limits>,
     paths: PathsConfig,
+    projects: ProjectsConfig,
     queries: QueryConfig,
     thresholds: Table,
     #[serde(skip)]
@@ -55,6 +56,13 @@ struct ClassifierConfig {
 #[serde(default, deny_unknown_fields)]
 struct PathsConfig {
     tests: Option<Vec<String>>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct ProjectsConfig {
+    join: Vec<Vec<String>>,
+    part: Vec<String>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -109,8 +117,34 @@ impl Config {
         }
         let in_file = || format!("in {}", self.path.display());
         catalog.set_test_paths(&self.test_paths()).with_context(in_file)?;
+        catalog.project_rules = self.projects.rules().with_context(in_file)?;
         set_thresholds(&mut catalog, &self.thresholds).with_context(in_file)?;
         Ok(catalog)
+    }
+}
+
+impl ProjectsConfig {
+    fn rules(&self) -> Result<Vec<ProjectRule>> {
+        let joined =
+            self.join.iter().zip(0..).flat_map(|(folders, number)| folders.iter().map(move |it| (it, Some(number))));
+        let mut rules: Vec<ProjectRule> = Vec::new();
+        for (typed, joins) in joined.chain(self.part.iter().map(|it| (it, None))) {
+            let folder = match typed.strip_prefix('~') {
+                Some(below_home) => format!("{}{below_home}", etcetera::home_dir()?.display()),
+                None => typed.clone(),
+            };
+            let folder = folder.replace('\\', "/").trim_end_matches('/').to_owned();
+            // It may be a path of another system than this one.
+            ensure!(
+                folder.starts_with('/') || folder.contains(':'),
+                "`{typed}` under [projects] must be a whole path, such as /home/me/shop or ~/shop"
+            );
+            let is_in_another =
+                |it: &ProjectRule| it.folder == folder && it.joins.zip(joins).is_some_and(|(a, b)| a != b);
+            ensure!(!rules.iter().any(is_in_another), "`{typed}` stands in two lists of `join`; make them one list");
+            rules.push(ProjectRule { folder, joins });
+        }
+        Ok(rules)
     }
 }
 

@@ -18,6 +18,7 @@ pub struct Evidence<'a> {
     /// Only if there are changes to measure.
     marked: Vec<MarkedCall>,
     newest_call_at: Option<Timestamp>,
+    worked: BTreeMap<String, Timestamp>,
 }
 
 /// What is kept of a site between commands.
@@ -26,10 +27,12 @@ pub struct Judged {
     pub judgement: Judgement,
     /// The project's, from which the worth of its evidence is measured.
     pub newest_call_at: Option<Timestamp>,
+    /// When each program, and each family of commands, last worked.
+    pub worked: BTreeMap<String, Timestamp>,
 }
 
 pub fn in_force<'a>(site: &Site, standing: &'a [Standing]) -> Vec<&'a Standing> {
-    standing.iter().filter(|it| it.edits.is_some() && Site::of(it) == *site).collect()
+    standing.iter().filter(|it| it.edits.is_some() && !it.project.is_empty() && Site::of(it) == *site).collect()
 }
 
 impl<'a> Evidence<'a> {
@@ -39,15 +42,27 @@ impl<'a> Evidence<'a> {
             project: String,
             at: Option<Timestamp>,
         }
+        #[derive(Deserialize)]
+        struct Worked {
+            project: String,
+            command: String,
+            last_at: Timestamp,
+        }
         let Batch { engine, sites } = batch;
         let sql = "SELECT coalesce(project, '') AS project, max(last_call_at) AS at FROM session_totals GROUP BY 1";
         let newest: BTreeMap<_, _> =
             engine.rows::<Newest>(sql, &[])?.into_iter().map(|it| (it.project, it.at)).collect();
-        let sql = "SELECT * FROM proposal_evidence WHERE agent = $1 AND project BETWEEN $2 AND $3 \
+        let sql = "SELECT * FROM proposal_evidence WHERE project BETWEEN $1 AND $2 \
                    ORDER BY started_at, call_id, detail, fix";
+        let [agent, range @ ..] = batch.parameters();
         let mut patterns: BTreeMap<String, Vec<PatternCall>> = BTreeMap::new();
-        for call in engine.rows::<PatternCall>(sql, &batch.parameters())? {
+        for call in engine.rows::<PatternCall>(sql, &range)?.into_iter().filter(|call| call.concerns(agent)) {
             patterns.entry(call.incident.project.clone()).or_default().push(call);
+        }
+        let sql = "SELECT * FROM working_commands WHERE agent = $1 AND project BETWEEN $2 AND $3";
+        let mut worked: BTreeMap<String, BTreeMap<_, _>> = BTreeMap::new();
+        for Worked { project, command, last_at } in engine.rows(sql, &batch.parameters())? {
+            worked.entry(project).or_default().insert(command, last_at);
         }
         let mut calls = batch.calls(None)?;
         let of_site = |site: &Site| {
@@ -65,14 +80,15 @@ impl<'a> Evidence<'a> {
                 },
                 changes,
                 newest_call_at: newest.get(&site.project).copied().flatten(),
+                worked: worked.remove(&site.project).unwrap_or_default(),
             })
         };
         sites.iter().map(of_site).collect()
     }
 
     pub fn judge(self, inputs: &ProposalInputs) -> (Site, Judged) {
-        let Self { site, calls, patterns, changes, marked, newest_call_at } = self;
+        let Self { site, calls, patterns, changes, marked, newest_call_at, worked } = self;
         let judgement = Judgement::of(&site.with_calls(calls), &patterns, &changes, &marked, inputs);
-        (site, Judged { judgement, newest_call_at })
+        (site, Judged { judgement, newest_call_at, worked })
     }
 }

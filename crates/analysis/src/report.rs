@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use failstream_queries::Role;
-use failstream_ratchet::{Destination, Harness, Kind, LayerCount, Proposal, plan};
+use failstream_ratchet::{Destination, Harness, Kind, LayerCount, Proposal, ProposalScope, plan};
 use failstream_report::{Classifier, Filters, PROPOSALS_IN_PAGE, PlotData, Preview, Report};
 use jiff::Timestamp;
 
@@ -38,6 +38,7 @@ impl Advisor {
         self.prepare(&VIEWS)?;
         let Analysis { engine, scope, catalog, .. } = &self.analysis;
         let mut proposals = self.proposals()?;
+        proposals.effects.extend(self.personal_effects(&self.ledger.standing())?);
         proposals.effects.sort_by_key(|effect| Reverse(effect.accepted_at));
         let mut findings = self.analysis.findings()?;
         findings.retain(|it| !it.is_experimental);
@@ -45,6 +46,7 @@ impl Advisor {
             catalog.with_role(Role::Classifier).filter(|it| !it.is_experimental).map(|query| Classifier {
                 classifier: query.id.clone(),
                 version: query.version,
+                is_harmless: query.is_harmless,
                 findings: findings.iter().filter(|finding| finding.classifier == query.id).count() as u64,
             });
         let harness = self.harnesses()?;
@@ -106,7 +108,7 @@ fn preview(advisor: &Advisor, report: &Report, proposal: &Proposal) -> Preview {
             .given()
             .map(|(name, value)| format!("--{name}={}", shlex::try_quote(&value).unwrap_or_default())),
     );
-    let is_patch = !workspace.is_on_this_machine();
+    let is_patch = proposal.scope == ProposalScope::Project && !workspace.is_on_this_machine();
     words.extend(is_patch.then(|| "--patch".to_owned()));
     Preview {
         diff: (!diff.is_empty()).then(|| advisor.redactor.redact(&diff).into_owned()),

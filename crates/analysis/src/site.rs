@@ -4,7 +4,7 @@ use failstream_ratchet::{History, Project, Standing, Workspace};
 
 use crate::folders;
 
-/// An empty project stands for the sessions whose project is unknown.
+/// An empty project stands for the sessions whose project is unknown, and in a lesson for all projects.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Site {
     pub agent: String,

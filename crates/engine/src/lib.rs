@@ -111,7 +111,7 @@ impl Error {
 pub struct Scope {
     pub since: Option<Micros>,
     pub until: Option<Micros>,
-    /// A project's path, or its last folder names.
+    /// The path of one of a project's checkouts, or its last folder names.
     pub project: Option<String>,
     pub agent: Option<String>,
 }
@@ -218,10 +218,17 @@ impl Engine {
                 return Err(Error::Cluster { url: settings.url.clone(), reason });
             }
         };
-        runtime.block_on(stored::register(&context, &holder, &snapshot, scope, &changes))?;
+        let grouping = runtime.block_on(stored::register(
+            &context,
+            &holder,
+            &snapshot,
+            scope,
+            &changes,
+            &catalog.project_rules,
+        ))?;
         let (holder, batch_rows) = (Arc::new(holder), (resources.memory_bytes / BYTES_PER_ROW) as u64);
         let cache = resources.cache.filter(|_| !holder.is_remote());
-        let kept = Kept::new(cache, snapshot, scope.clone(), changes, batch_rows)?;
+        let kept = Kept::new(cache, snapshot, scope.clone(), changes, grouping, batch_rows)?;
         let views = Rc::new(Views::new(context, catalog, holder.clone(), threads));
         let run = Run { runtime, holder, kept, has_given_up: Cell::new(false) };
         Ok(Self { views, run: Rc::new(run) })

@@ -1,10 +1,11 @@
-//! The tables that the views start from: the store's, as `stored_<name>`, the one-row `scope`, and
-//! the ledger's `accepted_changes`.
+//! The tables that the views start from: the store's, as `stored_<name>`, the one-row `scope`, the ledger's
+//! `accepted_changes`, the person's `project_rules`, and the `local_folders` that sessions ran in.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use datafusion::arrow::array::{ArrayRef, RecordBatch, StringArray, TimestampMicrosecondArray};
+use datafusion::arrow::array::{ArrayRef, Int64Array, RecordBatch, StringArray, TimestampMicrosecondArray};
 use datafusion::arrow::datatypes::{Schema, SchemaRef};
 use datafusion::arrow::error::ArrowError;
 use datafusion::datasource::TableProvider;
@@ -12,19 +13,26 @@ use datafusion::datasource::file_format::parquet::ParquetFormat;
 use datafusion::datasource::listing::{ListingOptions, ListingTable, ListingTableConfig, ListingTableUrl};
 use datafusion::error::DataFusionError;
 use datafusion::prelude::SessionContext;
+use failstream_queries::ProjectRule;
 use failstream_store::Snapshot;
+use serde::Deserialize;
 use url::Url;
 
 use crate::holder::Holder;
-use crate::{AcceptedChange, Error, Scope};
+use crate::{AcceptedChange, Error, Fingerprint, Scope, Table, fingerprint};
 
+/// The tables that are given, besides the store's.
+pub const GIVEN: [&str; 4] = ["scope", "accepted_changes", "project_rules", "local_folders"];
+
+/// Gives a fingerprint of what, besides the store, decides how sessions form projects.
 pub async fn register(
     context: &SessionContext,
     holder: &Holder,
     snapshot: &Snapshot,
     scope: &Scope,
     changes: &[AcceptedChange],
-) -> Result<(), Error> {
+    rules: &[ProjectRule],
+) -> Result<Fingerprint, Error> {
     for (name, schema) in failstream_store::tables()? {
         let table = match &snapshot.paths(name)[..] {
             [] => holder.hold_rows(RecordBatch::new_empty(schema)).await?,
@@ -32,10 +40,38 @@ pub async fn register(
         };
         context.register_table(format!("stored_{name}"), table)?;
     }
-    for (name, rows) in [("scope", scope_row(scope)), ("accepted_changes", change_rows(changes))] {
+    let folders = local_folders(context).await?;
+    let given = [scope_row(scope), change_rows(changes), rule_rows(rules), folder_rows(&folders)];
+    for (name, rows) in GIVEN.into_iter().zip(given) {
         context.register_table(name, holder.hold_rows(rows.map_err(DataFusionError::from)?).await?)?;
     }
-    Ok(())
+    Ok(fingerprint(&(rules, folders)))
+}
+
+/// The sessions' working folders, and those above them, that are on this machine now.
+async fn local_folders(context: &SessionContext) -> Result<Vec<String>, Error> {
+    #[derive(Deserialize)]
+    struct Place {
+        cwd: Option<PathBuf>,
+        git_root: Option<PathBuf>,
+    }
+    let sql = "SELECT DISTINCT cwd, git_root FROM stored_threads";
+    let places: Vec<Place> = Table::collect(context.sql(sql).await?).await?.deserialize(sql)?;
+    let named = places.iter().flat_map(|it| it.cwd.iter().chain(&it.git_root));
+    let folders: BTreeSet<&Path> = named.filter(|it| it.is_absolute()).flat_map(|it| it.ancestors()).collect();
+    let as_in_views = |folder: &Path| folder.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+    Ok(folders.into_iter().filter(|it| it.is_dir()).map(as_in_views).collect())
+}
+
+fn folder_rows(folders: &[String]) -> Result<RecordBatch, ArrowError> {
+    RecordBatch::try_from_iter([("folder", Arc::new(StringArray::from_iter_values(folders)) as ArrayRef)])
+}
+
+fn rule_rows(rules: &[ProjectRule]) -> Result<RecordBatch, ArrowError> {
+    RecordBatch::try_from_iter_with_nullable([
+        ("folder", Arc::new(StringArray::from_iter_values(rules.iter().map(|it| &it.folder))) as ArrayRef, false),
+        ("joins", Arc::new(Int64Array::from_iter(rules.iter().map(|it| it.joins))), true),
+    ])
 }
 
 fn scope_row(scope: &Scope) -> Result<RecordBatch, ArrowError> {

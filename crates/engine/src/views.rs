@@ -16,7 +16,7 @@ use tokio::task::JoinSet;
 
 use crate::holder::Holder;
 use crate::needs::{self, Readers, Recipe, Step, parse};
-use crate::{Error, make};
+use crate::{Error, make, stored};
 
 pub type Tables = BTreeMap<String, Arc<dyn TableProvider>>;
 
@@ -151,7 +151,7 @@ impl Views {
         let store = self.catalog.with_role(Role::View).filter(|it| it.layer == Layer::Store);
         let shared: BTreeSet<String> = store.map(|it| it.id.clone()).collect();
         self.provide(&shared, false).await?;
-        let is_given = |name: &str| name.starts_with("stored_") || matches!(name, "scope" | "accepted_changes");
+        let is_given = |name: &str| name.starts_with("stored_") || stored::GIVEN.contains(&name);
         let views = self.fork(self.catalog.clone(), |name| shared.contains(name) || is_given(name)).await?;
         views.replace(tables).map(|()| views)
     }

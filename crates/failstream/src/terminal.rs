@@ -84,6 +84,12 @@ pub fn confirm(question: &str) -> Result<bool> {
     Ok(choose(&choices, "no")? == "yes")
 }
 
+/// None for an empty answer.
+pub fn read_line(question: &str) -> Result<Option<String>> {
+    write!(io::stderr(), "{question}")?;
+    Ok(io::stdin().lines().next().transpose()?.filter(|line| !line.trim().is_empty()))
+}
+
 /// Gives the name of a choice. Any other answer, such as `?`, gets help. When the input ends, the last choice is taken.
 pub fn choose(choices: &[Choice], default: &'static str) -> Result<&'static str> {
     let label = |choice: &Choice| format!("{} = {}", &choice.words[choice.words.len() - 1][..1], choice.words[0]);

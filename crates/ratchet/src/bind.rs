@@ -31,7 +31,9 @@ pub(crate) fn propose(project: &Project, accepted: &Standing, effect: &Effect) -
             flag_rules(project.workspace.rules.deny_rule(&boundary)?, subject, wildcard_rule)?
         }
         // A rule for the mistake must not cover its remedy.
-        (Template::Command, _) if fix.as_ref().is_some_and(|fix| fix.starts_with(&format!("{subject} "))) => {
+        (Template::Command | Template::Rewrite, _)
+            if fix.as_ref().is_some_and(|fix| fix.starts_with(&format!("{subject} "))) =>
+        {
             return None;
         }
         _ => vec![deny_rule(project, &boundary, &calls)?],

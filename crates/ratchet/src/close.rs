@@ -31,7 +31,7 @@ pub(crate) fn propose(
     if can_be_opened && calls.iter().all(|call| rules.decide(call) == Decision::Allow) {
         return None;
     }
-    let mut draft = draft(&boundary, refuser)?;
+    let mut draft = draft(&boundary, refuser, pattern.origin.fix.as_deref())?;
     let standing_rule = calls.iter().find_map(|call| rules.denial(call)).and_then(|denial| denial.rule);
     if let Some(rule) = &standing_rule {
         draft.notes.push(format!("To open it instead, remove the deny rule `{}` yourself.", rule.replace('`', "'")));
@@ -95,7 +95,7 @@ fn link_to_opening(
     }
 }
 
-fn draft(boundary: &Boundary, refuser: &str) -> Option<Draft> {
+fn draft(boundary: &Boundary, refuser: &str, permitted_way: Option<&str>) -> Option<Draft> {
     let act = match boundary {
         Boundary::Command(form) => format!("run {}", quote::command(form)?),
         Boundary::Read(path) => format!("read {}", quote::name(path)?),
@@ -113,6 +113,12 @@ fn draft(boundary: &Boundary, refuser: &str) -> Option<Draft> {
         "sandbox" => "the sandbox blocks it",
         _ => "it is not granted",
     };
+    if let (Boundary::Command(form), Some(way)) = (boundary, permitted_way)
+        && let Some(way) = quote::remedy(way, form)
+    {
+        let title = format!("Use {way} where you would {act}: {why}");
+        return Some(Draft::advice(title.clone(), title + "."));
+    }
     let title = format!("Do not {act}: {why}");
     let instruction = format!("{title}. If the task needs it, say so instead of working around it.");
     Some(Draft::advice(title, instruction))

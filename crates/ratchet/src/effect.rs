@@ -13,9 +13,10 @@ use crate::change::RuleAction;
 use crate::comparison::{Difference, Tally, Verdict, compare};
 use crate::history::{PastCall, Prompt};
 use crate::ledger::Standing;
-use crate::measure::{Measure, runs};
+use crate::measure::{Measure, is_met, runs};
 use crate::patterns::commonest;
 use crate::project::Project;
+use crate::steer;
 use crate::template::{Kind, Origin};
 
 /// After this many sessions with no opportunity, an instruction no longer earns its place.
@@ -41,6 +42,7 @@ pub struct Effect {
     pub id: String,
     pub kind: Kind,
     pub agent: String,
+    #[serde(with = "crate::proposal::null_if_empty")]
     pub project: String,
     pub title: String,
     pub accepted_at: Timestamp,
@@ -101,6 +103,12 @@ pub fn effect(standing: &Standing, marked: &[MarkedCall], project: &Project) -> 
             (trials, is_estimate) = prompt_trials(standing, marked, project);
             let has_sandbox = project.workspace.capabilities().sandbox_warning.is_some();
             (if has_sandbox { "a call needed approval or met the sandbox" } else { "a call needed approval" }, trials)
+        }
+        Measure::Shape => {
+            let asking = steer::asking_calls(project, subject);
+            is_estimate = asking.iter().filter_map(|id| project.call(id)).any(|call| call.prompt.is_none());
+            let commands = marked.iter().filter(|call| call.has_any(&["action:shell".to_owned()]));
+            ("a command asked for its shape", commands.map(|call| (call, asking.contains(&*call.call_id))).collect())
         }
         Measure::Marks { failure, failures, mut work } => {
             work.extend(decided.change.script.iter().map(|script| runs(&format!("bash {}", script.path))));
@@ -183,8 +191,6 @@ fn prompt_trials<'a>(standing: &Standing, marked: &'a [MarkedCall], project: &Pr
 
 impl MarkedCall {
     fn has_any(&self, wanted: &[String]) -> bool {
-        let is_met =
-            |mark: &String, wanted: &String| mark == wanted || (wanted.ends_with(' ') && mark.starts_with(wanted));
         self.marks.iter().any(|mark| wanted.iter().any(|wanted| is_met(mark, wanted)))
     }
 }

@@ -72,9 +72,33 @@ impl Evidence {
             examples: by_interest.into_iter().take(EXAMPLES).cloned().collect(),
         }
     }
+
+    /// Of evidence from different sessions.
+    pub(crate) fn sum(parts: &[&Self]) -> Self {
+        // One example of each part comes before the second of any.
+        let examples = (0..EXAMPLES).flat_map(|index| parts.iter().filter_map(move |it| it.examples.get(index)));
+        Self {
+            sessions: parts.iter().map(|it| it.sessions).sum(),
+            calls: parts.iter().map(|it| it.calls).sum(),
+            first_seen: parts.iter().filter_map(|it| it.first_seen).min(),
+            last_seen: parts.iter().filter_map(|it| it.last_seen).max(),
+            examples: examples.take(EXAMPLES).cloned().collect(),
+        }
+    }
 }
 
 impl Savings {
+    pub(crate) fn sum(parts: &[&Self]) -> Self {
+        let sum =
+            |amount: fn(&Self) -> Option<u64>| parts.iter().filter_map(|it| amount(it)).reduce(u64::saturating_add);
+        Self {
+            steps: sum(|it| it.steps),
+            seconds: sum(|it| it.seconds),
+            tokens: sum(|it| it.tokens),
+            prompts: sum(|it| it.prompts),
+        }
+    }
+
     /// The cost of the steps that made these calls.
     pub fn of(incidents: &[&Incident]) -> Self {
         Self {

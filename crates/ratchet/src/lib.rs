@@ -11,12 +11,15 @@ mod delegate;
 mod effect;
 mod evidence;
 mod graph;
+mod group;
 mod harness;
 mod history;
 mod ledger;
+mod lesson;
 mod measure;
 mod open;
 mod patterns;
+mod personal;
 mod plan;
 mod probe;
 mod project;
@@ -28,6 +31,7 @@ mod ranking;
 mod replay;
 mod request;
 mod route;
+mod steer;
 mod template;
 mod tighten;
 mod tune;
@@ -45,14 +49,17 @@ pub use comparison::{Difference, Tally, Verdict};
 pub use effect::{Effect, MarkedCall, effect};
 pub use evidence::{Evidence, Example, Savings};
 pub use graph::{Edge, EdgeState, Reach, graph};
+pub use group::decisions;
 pub use harness::{Harness, LayerCount};
 pub use history::{History, PastCallRow};
 pub use ledger::{Accepted, Decided, Ledger, Standing, plan_undo};
+pub use lesson::Confidence;
 pub use open::PromptsWithoutRule;
 pub use patterns::PatternCall;
+pub use personal::Experience;
 pub use plan::{FileEdit, plan};
 pub use project::Project;
-pub use proposal::{Force, Kind, Proposal};
+pub use proposal::{Force, Kind, Proposal, ProposalScope};
 pub use propose::{Judgement, ProposalInputs};
 pub use quote::is_invisible;
 pub use ranking::Proposals;
@@ -81,6 +88,8 @@ pub enum Error {
     NoSuchScope(String),
     #[error("this change names a file of the project, so it takes --scope local or project")]
     ProjectOnly,
+    #[error("this lesson is for all of your projects, so it takes --scope user, or a file named with --into")]
+    UserOnly,
     #[error("{0} is accepted; `failstream undo {0}` takes it back")]
     InForce(String),
     #[error("{0} is neither accepted nor rejected, so there is nothing to undo")]

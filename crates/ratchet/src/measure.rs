@@ -1,10 +1,13 @@
 //! How the effect of each kind of change is told from the marks of the `marked_calls` view.
 //!
-//! A mark that ends in a space stands for every command that starts with its words.
+//! A mark that ends in a space stands for every command that starts with its words, and one that ends in `/` for every
+//! path below it. One that starts with `failed:` stands for every failure of its program that had all its words.
 
 pub(crate) enum Measure {
     /// By the prompts for the calls that the change's rules cover.
     Prompts,
+    /// By the prompts for commands of the shape that the subject names.
+    Shape,
     Marks {
         /// What counts as a failure, in words.
         failure: &'static str,
@@ -16,6 +19,16 @@ pub(crate) enum Measure {
 
 fn marks(failure: &'static str, failures: Vec<String>, work: impl IntoIterator<Item = String>) -> Measure {
     Measure::Marks { failure, failures, work: work.into_iter().collect() }
+}
+
+pub(crate) fn is_met(mark: &str, wanted: &str) -> bool {
+    match mark.strip_prefix("failed:").zip(wanted.strip_prefix("failed:")) {
+        Some((line, wanted)) => {
+            let words = |text| str::split(text, [' ', '=']).filter(|word| *word != "...");
+            words(line).next() == words(wanted).next() && words(wanted).all(|word| words(line).any(|it| it == word))
+        }
+        None => mark == wanted || (wanted.ends_with([' ', '/']) && mark.starts_with(wanted)),
+    }
 }
 
 /// Marks leave out a command's leading variables.
@@ -46,12 +59,48 @@ pub(crate) fn command(subject: &str, fix: Option<&str>) -> Measure {
     mistake(subject, fix.into_iter().flat_map(|fix| [runs(subject), runs(fix)]))
 }
 
+fn failed<'a>(wrong: impl IntoIterator<Item = &'a str>, work: impl IntoIterator<Item = &'a str>) -> Measure {
+    let name = |command: &str| {
+        let words: Vec<_> =
+            command.split(' ').take_while(|word| !word.starts_with('-') && !word.contains('=')).collect();
+        runs(&words.join(" "))
+    };
+    marks("the call failed", wrong.into_iter().map(|it| format!("failed:{it}")).collect(), work.into_iter().map(name))
+}
+
+pub(crate) fn rewrite(subject: &str, fix: Option<&str>) -> Measure {
+    failed([subject], fix.into_iter().chain([subject]))
+}
+
+/// The remedy leaves the command's words as they are, so any failure of it counts.
+pub(crate) fn failure(subject: &str, _: Option<&str>) -> Measure {
+    failed([subject], [subject])
+}
+
+pub(crate) fn workaround(_: &str, commands: Option<&str>) -> Measure {
+    let commands = || commands.into_iter().flat_map(str::lines);
+    failed(commands(), commands())
+}
+
+pub(crate) fn known_fault(command: &str, _: Option<&str>) -> Measure {
+    mistake(command, [runs(command)])
+}
+
+pub(crate) fn ignored_path(path: &str, _: Option<&str>) -> Measure {
+    mistake(path, [runs("git add")])
+}
+
+pub(crate) fn missing_folder(folder: &str, fix: Option<&str>) -> Measure {
+    let work = fix.map(|fix| if fix.is_empty() { "action:read".to_owned() } else { format!("target:{fix}/") });
+    marks("the folder was looked in", vec![format!("missing:{folder}/")], work)
+}
+
 pub(crate) fn shell_shape(subject: &str, _: Option<&str>) -> Measure {
     mistake(subject, [format!("shape:{subject}")])
 }
 
 pub(crate) fn missing_path(subject: &str, fix: Option<&str>) -> Measure {
-    mistake(subject, fix.map(|fix| format!("target:{fix}")))
+    marks("the mistake was made", vec![format!("missing:{subject}/")], fix.map(|fix| format!("target:{fix}")))
 }
 
 pub(crate) fn skill(subject: &str, fix: Option<&str>) -> Measure {

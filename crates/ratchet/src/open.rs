@@ -11,6 +11,7 @@ use crate::history::{PastCall, Prompt};
 use crate::patterns::Pattern;
 use crate::project::Project;
 use crate::proposal::{Draft, Proposal};
+use crate::steer;
 use crate::template::{Kind, Origin, Template};
 
 /// Accepting these brings the next ones up.
@@ -40,7 +41,7 @@ impl<'a> WrongCommands<'a> {
         let is_lesson = |origin: &Origin| origin.class().kind == Kind::Teach && origin.boundary().is_some();
         // A remedy may be the same command with more words, and then needs the same rule.
         let is_replaced = |it: &Origin| !it.fix.as_deref().is_some_and(|fix| starts_with_words(fix, &it.subject));
-        let lessons = || patterns.iter().filter(|it| is_lesson(&it.origin));
+        let lessons = || patterns.iter().filter(|it| is_lesson(&it.origin) && it.has_enough_sessions());
         let origins = lessons().map(|it| &it.origin).chain(accepted.filter(|it| is_lesson(it)));
         Self {
             commands: origins.filter(|it| is_replaced(it)).map(|it| it.subject.as_str()).collect(),
@@ -83,6 +84,7 @@ pub(crate) fn propose(
         ceiling = ceiling.min(proposal.worth);
         proposal.worth = ceiling;
     }
+    proposals.extend(steer::propose(project, &calls, &choice, min_sessions));
     (proposals, incurable(project, &calls, &choice))
 }
 
@@ -139,7 +141,7 @@ fn never_worked(opening: &Opening, calls: &[&PastCall]) -> bool {
 
 /// An approval costs a moment, where a call that is not granted costs its step. A prompt that is
 /// only inferred may never have been shown.
-fn worth(call: &PastCall) -> u64 {
+pub(crate) fn worth(call: &PastCall) -> u64 {
     match call.prompt {
         Some(Prompt::Unanswered) => call.worth,
         _ if call.met_sandbox => call.worth,

@@ -1,10 +1,11 @@
 //! The patterns that `queries/6_proposals/patterns` found, each with its calls.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
 
 use crate::evidence::Incident;
+use crate::lesson::Support;
 use crate::template::{Origin, Template};
 
 /// A row of the `proposal_evidence` view.
@@ -15,6 +16,9 @@ pub struct PatternCall {
     pub detail: Option<String>,
     pub fix: Option<String>,
     pub amount: Option<u64>,
+    pub fix_sessions: Option<u64>,
+    pub exceptions: Option<u64>,
+    pub min_sessions: Option<u64>,
     #[serde(flatten)]
     pub incident: Incident,
 }
@@ -26,7 +30,22 @@ pub(crate) struct Pattern<'a> {
     pub details: Vec<&'a str>,
     /// The largest that any call gave.
     pub amount: Option<u64>,
+    pub support: Support,
     pub incidents: Vec<&'a Incident>,
+}
+
+impl PatternCall {
+    /// Whether it is evidence for a proposal to this agent.
+    pub fn concerns(&self, agent: &str) -> bool {
+        self.incident.agent == agent || self.template.traits().is_shared
+    }
+}
+
+impl Pattern<'_> {
+    pub(crate) fn has_enough_sessions(&self) -> bool {
+        let sessions: BTreeSet<_> = self.incidents.iter().map(|it| &it.call.session_id).collect();
+        sessions.len() as u64 >= self.support.min_sessions
+    }
 }
 
 /// `calls` are those of one project.
@@ -43,6 +62,11 @@ pub(crate) fn group(calls: &[PatternCall]) -> Vec<Pattern<'_>> {
         ),
         details: commonest(calls.iter().filter_map(|call| call.detail.as_deref())),
         amount: calls.iter().filter_map(|call| call.amount).max(),
+        support: Support {
+            fix_sessions: calls.iter().filter_map(|call| call.fix_sessions).max().unwrap_or_default(),
+            exceptions: calls.iter().filter_map(|call| call.exceptions).max().unwrap_or_default(),
+            min_sessions: calls.iter().filter_map(|call| call.min_sessions).max().unwrap_or_default(),
+        },
         incidents: calls.iter().map(|call| &call.incident).collect(),
     });
     patterns.collect()

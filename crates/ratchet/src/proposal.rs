@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use failstream_model::digest;
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::change::{Change, RuleAction};
 use crate::evidence::{self, Evidence, Incident, Savings};
+use crate::lesson::{Confidence, Support};
 use crate::replay::Replay;
 use crate::template::Class;
 pub use crate::template::{Kind, Origin};
@@ -17,6 +17,27 @@ pub use crate::template::{Kind, Origin};
 pub enum Force {
     Binds,
     Advises,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ProposalScope {
+    Project,
+    /// A lesson for all of the person's projects.
+    User,
+}
+
+/// A lesson for all projects has none.
+pub(crate) mod null_if_empty {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    pub fn serialize<S: Serializer>(project: &str, serializer: S) -> Result<S::Ok, S::Error> {
+        Some(project).filter(|it| !it.is_empty()).serialize(serializer)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+        Ok(Option::deserialize(deserializer)?.unwrap_or_default())
+    }
 }
 
 /// A proposal's words, before it has a project and evidence.
@@ -32,6 +53,9 @@ pub struct Proposal {
     pub id: String,
     pub kind: Kind,
     pub agent: String,
+    pub scope: ProposalScope,
+    /// Empty for the scope `user`.
+    #[serde(with = "null_if_empty")]
     pub project: String,
     pub title: String,
     #[serde(flatten)]
@@ -45,6 +69,11 @@ pub struct Proposal {
     pub notes: Vec<String>,
     /// The id of the proposal that answers the same boundary the other way.
     pub alternative: Option<String>,
+    /// The id under which it is decided together with related allow rules.
+    pub group: Option<String>,
+    /// Only of a lesson.
+    pub confidence: Option<Confidence>,
+    pub confidence_reason: Option<String>,
     pub evidence: Evidence,
     pub saves: Savings,
     /// Some of the prompts that it saves are inferred from the rules, and not in the log.
@@ -56,6 +85,11 @@ pub struct Proposal {
     pub(crate) refused_calls: BTreeSet<String>,
     #[serde(skip_serializing)]
     pub(crate) worth: u64,
+    #[serde(skip_serializing)]
+    pub(crate) support: Support,
+    /// The proposals that it stands for, if it is a group.
+    #[serde(skip)]
+    pub members: Vec<Proposal>,
 }
 
 impl Proposal {
@@ -68,12 +102,14 @@ impl Proposal {
             origin: &'a Origin,
             refused_calls: &'a BTreeSet<String>,
             worth: u64,
+            support: Support,
         }
         let whole = proposals.iter().map(|it| Whole {
             shown: it,
             origin: &it.origin,
             refused_calls: &it.refused_calls,
             worth: it.worth,
+            support: it.support,
         });
         serializer.collect_seq(whole)
     }
@@ -81,6 +117,35 @@ impl Proposal {
     /// The category of failure that it answers.
     pub fn category(&self) -> Option<&'static str> {
         self.origin.class().category
+    }
+
+    /// The ledger records the members of a group one by one, so that each can be undone and measured.
+    pub fn parts(&self) -> &[Self] {
+        if self.members.is_empty() { std::slice::from_ref(self) } else { &self.members }
+    }
+
+    /// Whether it is a line for the agent to read, which a person may put in their own words.
+    pub fn takes_text(&self) -> bool {
+        self.kind == Kind::Teach || (self.change.instruction.is_some() && self.change.script.is_none())
+    }
+
+    pub fn with_text(self, text: &str) -> Self {
+        let (title, instruction) = (text.trim().to_owned(), Some(text.trim().to_owned()));
+        Self { title, change: Change { instruction, ..self.change }, ..self }
+    }
+
+    pub(crate) fn has_enough_sessions(&self) -> bool {
+        self.evidence.sessions >= self.support.min_sessions
+    }
+
+    /// A copy that rests on the calls of all `parts`.
+    pub(crate) fn with_evidence_of(&self, parts: &[Self]) -> Self {
+        Self {
+            evidence: Evidence::sum(&Vec::from_iter(parts.iter().map(|it| &it.evidence))),
+            saves: Savings::sum(&Vec::from_iter(parts.iter().map(|it| &it.saves))),
+            worth: parts.iter().map(|it| it.worth).fold(0, u64::saturating_add),
+            ..self.clone()
+        }
     }
 
     pub(crate) fn answers_refusals(&self) -> bool {
@@ -95,12 +160,12 @@ impl Draft {
 
     pub(crate) fn propose(self, agent: &str, project: &str, origin: Origin, incidents: &[&Incident]) -> Proposal {
         let Class { kind, layer, .. } = origin.class();
-        let key = format!("{agent}\n{project}\n{kind}\n{}\n{}", origin.name(), origin.subject);
         let binds = !self.change.rules.is_empty() || self.change.setting.is_some() || self.change.stop_hook.is_some();
         Proposal {
-            id: format!("p-{:012x}", digest(&key).cast_unsigned() >> 16),
+            id: origin.proposal_id(agent, project),
             kind,
             agent: agent.to_owned(),
+            scope: ProposalScope::Project,
             project: project.to_owned(),
             title: self.title,
             files: Vec::new(),
@@ -110,6 +175,9 @@ impl Draft {
             change: self.change,
             notes: self.notes,
             alternative: None,
+            group: None,
+            confidence: None,
+            confidence_reason: None,
             evidence: Evidence::of(incidents),
             saves: Savings::of(incidents),
             is_estimate: false,
@@ -121,6 +189,8 @@ impl Draft {
                 .map(|it| it.call.call_id.clone())
                 .collect(),
             worth: evidence::worth(incidents),
+            support: Support::default(),
+            members: Vec::new(),
         }
     }
 }

@@ -7,17 +7,13 @@ use crate::agent::SecretTest;
 use crate::effect::{Effect, MarkedCall, effect};
 use crate::ledger::Standing;
 use crate::open::PromptsWithoutRule;
-use crate::patterns::{self, Pattern, PatternCall};
+use crate::patterns::{self, PatternCall};
 use crate::probe::Witness;
 use crate::project::Project;
-use crate::proposal::{Draft, Proposal};
-use crate::template::{Remedy, Template};
-use crate::wording::{Advice, Facts};
+use crate::proposal::Proposal;
+use crate::template::Remedy;
 use crate::workspace::Workspace;
-use crate::{bind, close, delegate, open, promote, route, tighten, tune, verify};
-
-/// General advice tells the agent less than a fact about its project does, so it ranks lower.
-const HABIT_DISCOUNT: u64 = 10;
+use crate::{bind, close, delegate, lesson, open, promote, route, tighten, tune, verify};
 
 /// What proposals rest on, besides a project's own calls.
 pub struct ProposalInputs<'a> {
@@ -51,10 +47,12 @@ impl Judgement {
         let patterns = patterns::group(pattern_calls);
         let wrong = open::WrongCommands::of(&patterns, in_force.iter().map(|it| &it.proposal.origin));
         let (mut proposals, prompts_without_rule) = open::propose(project, &wrong, inputs.min_open_sessions);
-        for pattern in &patterns {
+        // A lesson with too few sessions here may have more in other projects.
+        for pattern in patterns.iter().filter(|it| it.has_enough_sessions() || it.origin.template.traits().is_personal)
+        {
             let drafted = |draft| project.propose(draft, pattern.origin.clone(), &pattern.incidents);
             let proposal = match pattern.origin.template.traits().remedy {
-                Remedy::Line(words) => advice(project, pattern, words),
+                Remedy::Line(words) => lesson::propose(project, pattern, words),
                 Remedy::CloseBoundary => close::propose(project, pattern, &wrong, &mut proposals),
                 Remedy::CloseRoute(route) => route::propose(project, pattern, route),
                 Remedy::LongerTimeout => tune::default_timeout(project, pattern).map(drafted),
@@ -89,22 +87,4 @@ impl Judgement {
     pub fn may_be_kept(&self) -> bool {
         self.proposals.iter().all(|it| it.change.removal.as_ref().is_none_or(|removal| removal.unmasked.is_none()))
     }
-}
-
-fn advice(project: &Project, pattern: &Pattern, words: fn(&Facts) -> Option<Advice>) -> Option<Proposal> {
-    let origin = &pattern.origin;
-    // A file that exists by now needs no lesson.
-    if origin.template == Template::MissingPath && project.workspace.has_path(&origin.subject) {
-        return None;
-    }
-    let has_timeout_setting = project.workspace.capabilities().timeout_setting.is_some();
-    let Advice { line, note } =
-        words(&Facts { subject: &origin.subject, fix: origin.fix.as_deref(), has_timeout_setting })?;
-    let mut draft = Draft::advice(line.clone(), line + ".");
-    draft.notes.extend(note.map(str::to_owned));
-    let mut proposal = project.propose(draft, origin.clone(), &pattern.incidents);
-    if origin.template == Template::Habit {
-        proposal.worth /= HABIT_DISCOUNT;
-    }
-    Some(proposal)
 }

@@ -7,25 +7,15 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 const MAX_WORDS: usize = 6;
-const MAX_COMMAND_LENGTH: usize = 60;
+const MAX_COMMAND_LENGTH: usize = 90;
 const MAX_NAME_LENGTH: usize = 120;
 
 /// What worked once may have worked by overriding a safeguard. These words are never taught.
-const OVERRIDES: [&str; 10] = ["sudo", "doas", "su", "rm", "chmod", "chown", "kill", "pkill", "eval", "-D"];
-const OVERRIDE_PARTS: [&str; 12] = [
-    "force",
-    "no-verify",
-    "no-gpg",
-    "skip",
-    "ignore",
-    "insecure",
-    "unsafe",
-    "danger",
-    "break-",
-    "--hard",
-    "--admin",
-    "no-check",
-];
+const OVERRIDES: &str = "sudo doas su rm unlink chmod chown kill pkill killall eval unset -D allow trust prune";
+const OVERRIDE_PARTS: &str = "force no-verify no-gpg skip ignore insecure unsafe danger break- --hard --admin no-check \
+    bypass override disable allow- no-sandbox unauthorized hookspath safe.directory ld-preload no-confirm";
+/// A variable with one of these in its name may turn a safeguard off, whatever its value.
+const GUARD_NAMES: &str = "verify check hook husky guard tls ssl sandbox protect policy";
 
 /// Whether a character shows as nothing. Unicode counts some of these as letters.
 pub fn is_invisible(character: char) -> bool {
@@ -43,7 +33,10 @@ fn is_plain(word: &str) -> bool {
 /// A short command, such as `gh pr diff`.
 pub(crate) fn command(text: &str) -> Option<String> {
     let is_short = text.len() <= MAX_COMMAND_LENGTH && text.split(' ').count() <= MAX_WORDS;
-    (is_short && text.is_ascii() && text.split(' ').all(is_plain)).then(|| format!("`{text}`"))
+    let is_word = |word: &str| {
+        word == "&&" || is_plain(&word.replace("$PATH", "p").replace("$HOME", "h").replace(['*', '~'], "_"))
+    };
+    (is_short && text.is_ascii() && text.split(' ').all(is_word)).then(|| format!("`{text}`"))
 }
 
 /// One word: a path, a host, or the name of a tool or skill.
@@ -55,9 +48,13 @@ pub(crate) fn name(text: &str) -> Option<String> {
 pub(crate) fn remedy(text: &str, mistake: &str) -> Option<String> {
     let overrides = |word: &str| {
         let is_short_flags = word.starts_with('-') && !word.starts_with("--") && word.len() <= 4;
-        let turns_off = word.contains('=') && !word.starts_with('-') && word.ends_with("=0");
-        OVERRIDES.contains(&word)
-            || OVERRIDE_PARTS.iter().any(|part| word.to_lowercase().contains(part))
+        let lower = word.to_lowercase().replace('_', "-");
+        let turns_off = lower.split_once('=').is_some_and(|(name, value)| {
+            let is_for_git = matches!(value, "0" | "false" | "off") && text.split(' ').any(|it| it == "git");
+            is_for_git || GUARD_NAMES.split(' ').any(|guard| name.contains(guard))
+        });
+        OVERRIDES.split(' ').any(|it| it == word)
+            || OVERRIDE_PARTS.split(' ').any(|part| lower.contains(part))
             || turns_off
             || (is_short_flags && word.contains(['f', 'k']))
             || (word == "-n" && text.starts_with("git commit"))
@@ -90,11 +87,20 @@ mod tests {
             ("git commit --no-verify", "git commit"),
             ("git commit -n", "git commit"),
             ("HUSKY=0 git commit", "git commit"),
+            ("GIT_SSL_NO_VERIFY=1 git pull", "git pull"),
+            ("NODE_TLS_REJECT_UNAUTHORIZED=0 npm ci", "npm ci"),
+            ("DEPLOY_GUARD=off ship", "ship"),
+            ("git -c core.hooksPath=/dev/null commit", "git commit"),
+            ("direnv allow", "make"),
             ("SKIP=lint git commit", "git commit"),
             ("pip install --break-system-packages", "pip install"),
         ] {
             assert_eq!(remedy(fix, mistake), None, "{fix}");
         }
-        assert!(remedy("uv run pytest", "pytest").is_some());
+        for fix in
+            ["uv run pytest", "CGO_ENABLED=0 pytest", "PATH=~/bin:$PATH pytest", "source .venv/bin/activate && pytest"]
+        {
+            assert!(remedy(fix, "pytest").is_some(), "{fix}");
+        }
     }
 }

@@ -5,6 +5,7 @@
 
 use std::fmt;
 
+use failstream_model::digest;
 use failstream_policy::Boundary;
 use serde::de::IntoDeserializer;
 use serde::{Deserialize, Serialize};
@@ -28,6 +29,23 @@ pub enum Template {
     Skill,
     Delegate,
     Habit,
+    Rewrite,
+    Parameter,
+    OtherTool,
+    Variable,
+    Workaround,
+    Folder,
+    StrayFolder,
+    Quoting,
+    FirstStep,
+    ZshNoMatch,
+    MissingFolder,
+    NeedsPassword,
+    SystemPython,
+    IgnoredPath,
+    ProtectedBranch,
+    UnknownColumn,
+    Steer,
     DefaultTimeout,
     SlowCommand,
     LargeFile,
@@ -86,6 +104,7 @@ const DELEGATE: Class = Class { kind: Kind::Tighten, category: Some("audit"), la
 const CLOSE: Class = Class { kind: Kind::Close, category: Some("denial"), layer: "permissions" };
 const ROUTE: Class = Class { kind: Kind::Close, category: Some("audit"), layer: "permissions" };
 const OPEN: Class = Class { kind: Kind::Open, category: Some("denial"), layer: "permissions" };
+const STEER: Class = Class { kind: Kind::Teach, category: Some("denial"), layer: "guides" };
 const TIGHTEN: Class = Class { kind: Kind::Tighten, category: None, layer: "permissions" };
 
 /// How a pattern becomes a change.
@@ -120,27 +139,72 @@ pub(crate) struct Traits {
     pub measure: fn(&str, Option<&str>) -> Measure,
     /// What a deny rule for the subject would be about.
     pub boundary: Option<fn(String) -> Boundary>,
+    /// It holds for every agent that works in the project.
+    pub is_shared: bool,
+    /// Where several projects show it, it is about the person or their machine.
+    pub is_personal: bool,
+}
+
+impl Traits {
+    fn shared(self) -> Self {
+        Self { is_shared: true, ..self }
+    }
+
+    fn personal(self) -> Self {
+        Self { is_personal: true, ..self }
+    }
 }
 
 impl Template {
     pub(crate) fn traits(self) -> Traits {
         use Remedy::{CloseBoundary, CloseRoute, Line};
-        let traits = |class, remedy, measure| Traits { class, remedy, measure, boundary: None };
-        let deniable = |class, remedy, measure, boundary| Traits { class, remedy, measure, boundary: Some(boundary) };
+        let traits = |class, remedy, measure| Traits {
+            class,
+            remedy,
+            measure,
+            boundary: None,
+            is_shared: false,
+            is_personal: false,
+        };
+        let deniable =
+            |class, remedy, measure, boundary| Traits { boundary: Some(boundary), ..traits(class, remedy, measure) };
+        let lesson = |words, measure| traits(LESSON, Line(words), measure);
+        let misuse = |words, measure| deniable(LESSON, Line(words), measure, Boundary::Command).shared();
         match self {
-            Self::Flag => deniable(LESSON, Line(wording::flag), measure::last_word, Boundary::Command),
-            Self::Subcommand => deniable(LESSON, Line(wording::subcommand), measure::subcommand, Boundary::Command),
-            Self::Script => deniable(LESSON, Line(wording::script), measure::subcommand, Boundary::Command),
-            Self::Program | Self::Module => {
-                deniable(LESSON, Line(wording::program), measure::command, Boundary::Command)
+            Self::Flag => misuse(wording::flag, measure::last_word).personal(),
+            Self::Subcommand => misuse(wording::subcommand, measure::subcommand).personal(),
+            Self::Script => misuse(wording::script, measure::subcommand),
+            Self::Program | Self::Module => misuse(wording::program, measure::command).personal(),
+            Self::Command => deniable(LESSON, Remedy::None, measure::command, Boundary::Command),
+            Self::Rewrite => {
+                deniable(LESSON, Line(wording::rewrite), measure::rewrite, Boundary::Command).shared().personal()
             }
-            Self::Command => deniable(LESSON, Line(wording::command), measure::command, Boundary::Command),
-            Self::ZshGlob => traits(LESSON, Line(wording::zsh_glob), measure::shell_shape),
-            Self::ZshEquals => traits(LESSON, Line(wording::zsh_equals), measure::shell_shape),
-            Self::MissingPath => traits(LESSON, Line(wording::missing_path), measure::missing_path),
-            Self::Skill => deniable(LESSON, Line(wording::skill), measure::skill, Boundary::Skill),
-            Self::Delegate => deniable(LESSON, Line(wording::delegate), measure::delegate, Boundary::Delegate),
-            Self::Habit => traits(HABIT, Line(wording::habit), measure::habit),
+            Self::Parameter => lesson(wording::parameter, measure::rewrite).personal(),
+            Self::OtherTool => lesson(wording::other_tool, measure::rewrite).personal(),
+            Self::Variable => lesson(wording::variable, measure::failure).shared().personal(),
+            Self::Workaround => lesson(wording::workaround, measure::workaround).shared().personal(),
+            Self::Folder => lesson(wording::folder, measure::failure).shared(),
+            Self::StrayFolder => lesson(wording::stray_folder, measure::known_fault),
+            Self::Quoting => lesson(wording::quoting, measure::failure).shared().personal(),
+            Self::FirstStep => lesson(wording::first_step, measure::failure).shared(),
+            Self::ZshGlob => lesson(wording::zsh_glob, measure::shell_shape).shared().personal(),
+            Self::ZshNoMatch => lesson(wording::zsh_no_match, measure::shell_shape).shared().personal(),
+            Self::ZshEquals => lesson(wording::zsh_equals, measure::shell_shape).shared().personal(),
+            Self::MissingPath => lesson(wording::missing_path, measure::missing_path).shared(),
+            Self::MissingFolder => lesson(wording::missing_folder, measure::missing_folder).shared(),
+            Self::Skill => deniable(LESSON, Line(wording::skill), measure::skill, Boundary::Skill).personal(),
+            Self::Delegate => {
+                deniable(LESSON, Line(wording::delegate), measure::delegate, Boundary::Delegate).personal()
+            }
+            Self::NeedsPassword => {
+                lesson(wording::needs_password, |it, _| measure::command(it, None)).shared().personal()
+            }
+            Self::SystemPython => lesson(wording::system_python, measure::known_fault).shared().personal(),
+            Self::IgnoredPath => lesson(wording::ignored_path, measure::ignored_path).shared(),
+            Self::ProtectedBranch => lesson(wording::protected_branch, measure::known_fault).shared(),
+            Self::UnknownColumn => lesson(wording::unknown_column, measure::known_fault).shared(),
+            Self::Steer => traits(STEER, Remedy::None, |_, _| Measure::Shape),
+            Self::Habit => traits(HABIT, Remedy::None, measure::habit),
             Self::DefaultTimeout => traits(TIMEOUT, Remedy::LongerTimeout, measure::timeout),
             Self::SlowCommand => traits(TIMEOUT, Line(wording::slow_command), measure::timeout),
             Self::LargeFile => traits(CONTEXT, Line(wording::large_file), measure::large),
@@ -190,6 +254,19 @@ impl Origin {
 
     pub(crate) fn boundary(&self) -> Option<Boundary> {
         self.template.traits().boundary.map(|boundary| boundary(self.subject.clone()))
+    }
+
+    /// The first release knew as a `Command` what is now told apart by its remedy.
+    pub(crate) fn is_same_pattern(&self, later: &Self) -> bool {
+        let is_refined =
+            self.template == Template::Command && matches!(later.template, Template::Rewrite | Template::Variable);
+        (self.template == later.template || is_refined)
+            && (self.is_binding, &self.subject) == (later.is_binding, &later.subject)
+    }
+
+    pub(crate) fn proposal_id(&self, agent: &str, project: &str) -> String {
+        let key = format!("{agent}\n{project}\n{}\n{}\n{}", self.class().kind, self.name(), self.subject);
+        format!("p-{:012x}", digest(&key).cast_unsigned() >> 16)
     }
 
     /// As the ledger and a proposal's id spell it.

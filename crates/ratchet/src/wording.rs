@@ -18,11 +18,15 @@ pub(crate) struct Advice {
 
 const NO_CORRECTION: &str =
     "No correction recurred. If a prompt, hook or instruction leads the agent to this, mend that instead.";
-const GENERAL: &str =
-    "This is general advice, which the agent may know already. `failstream effect` will show whether it helps.";
+const LISTED_COMMANDS: usize = 3;
 
 fn line(line: impl Into<String>) -> Option<Advice> {
     Some(Advice { line: line.into(), note: None })
+}
+
+/// The words of `text` that `other` lacks.
+fn beyond(text: &str, other: &str) -> String {
+    text.split(' ').filter(|word| !other.split(' ').any(|it| it == *word)).collect::<Vec<_>>().join(" ")
 }
 
 impl Facts<'_> {
@@ -70,12 +74,100 @@ pub(crate) fn program(it: &Facts) -> Option<Advice> {
 }
 
 /// With no safe remedy there is nothing to say but "this sometimes fails".
-pub(crate) fn command(it: &Facts) -> Option<Advice> {
-    line(format!("{} on its own fails here; use {} instead", it.command()?, it.other_command()?))
+pub(crate) fn rewrite(it: &Facts) -> Option<Advice> {
+    let (wrong, right, fix) = (it.command()?, it.other_command()?, it.fix?);
+    line(match (&*beyond(it.subject, fix), &*beyond(fix, it.subject)) {
+        ("", _) => format!("{wrong} on its own fails here; use {right} instead"),
+        (removed, "") => format!("{wrong} fails here; use {right} without {}", quote::command(removed)?),
+        _ => format!("{wrong} fails here; use {right} instead"),
+    })
+}
+
+pub(crate) fn parameter(it: &Facts) -> Option<Advice> {
+    let (tool, fix) = (quote::name(it.subject.split(' ').next()?)?, it.fix?);
+    let (removed, added) = (beyond(it.subject, fix), beyond(fix, it.subject));
+    let (wrong, right) = (|| quote::command(&removed), || quote::remedy(&added, ""));
+    line(match (&*removed, &*added) {
+        ("", _) => format!("The tool {tool} fails here without {}; always pass it", right()?),
+        (_, "") if removed.ends_with("...") => format!("The tool {tool} fails here with {}; leave that out", wrong()?),
+        (_, "") => format!("The tool {tool} fails here with {}; give it another value", wrong()?),
+        _ => format!("The tool {tool} fails here with {}; pass {} instead", wrong()?, right()?),
+    })
+}
+
+pub(crate) fn other_tool(it: &Facts) -> Option<Advice> {
+    let wrong = match it.subject.split_once(" url=") {
+        Some((tool, host)) => format!("{} fails for {}", quote::name(tool)?, quote::name(host)?),
+        None => format!("{} fails here", it.command()?),
+    };
+    line(format!("{wrong}; use {} instead", it.other_command()?))
+}
+
+/// A command with variables before it, or after a file is sourced. `setup` has one of these to a line.
+fn set_up(setup: &str, command: &str) -> Option<String> {
+    let (sourced, variables): (Vec<_>, Vec<_>) = setup.lines().partition(|it| it.starts_with("source "));
+    let words = sourced.into_iter().flat_map(|it| [it, "&&"]).chain(variables).chain([command]);
+    quote::remedy(&words.collect::<Vec<_>>().join(" "), command)
+}
+
+pub(crate) fn variable(it: &Facts) -> Option<Advice> {
+    line(format!("{} on its own fails here; run it as {}", it.command()?, set_up(it.fix?, it.subject)?))
+}
+
+pub(crate) fn workaround(it: &Facts) -> Option<Advice> {
+    let commands: Vec<&str> = it.fix?.lines().collect();
+    let named: Vec<_> = commands.iter().take(LISTED_COMMANDS).map(|it| quote::command(it)).collect::<Option<_>>()?;
+    let like = if commands.len() > LISTED_COMMANDS { "commands such as " } else { "" };
+    let setup = quote::remedy(it.subject, "")?;
+    Some(Advice {
+        line: format!(
+            "Put {setup} before {like}{}, as in {}",
+            named.join(" and "),
+            set_up(it.subject, commands.first()?)?
+        ),
+        note: Some(
+            "Nothing failed. If the agent has this from your prompts or has to work it out, the line spares that.",
+        ),
+    })
+}
+
+pub(crate) fn folder(it: &Facts) -> Option<Advice> {
+    line(match it.fix? {
+        "" => format!("Run {} from the project's root; it fails in a folder below that", it.command()?),
+        _ => format!("Run {} in the folder {}; `cd` there first, or it fails", it.command()?, it.other_name()?),
+    })
+}
+
+pub(crate) fn stray_folder(it: &Facts) -> Option<Advice> {
+    let example = it.other_name().map(|folder| format!(", such as {folder}")).unwrap_or_default();
+    line(format!(
+        "The shell stays in the folder of an earlier `cd`{example}, where paths from the project's root fail; \
+         use absolute paths, or go back to the root first"
+    ))
+}
+
+pub(crate) fn quoting(it: &Facts) -> Option<Advice> {
+    let character = match it.fix? {
+        " " => "a space".to_owned(),
+        character @ ("*" | "?" | "[" | "{" | "#" | "~" | "^" | "!") => format!("`{character}`"),
+        _ => return None,
+    };
+    line(format!("{} fails here on an unquoted argument that holds {character}; put it in quotes", it.command()?))
+}
+
+pub(crate) fn first_step(it: &Facts) -> Option<Advice> {
+    line(format!("Run {} before {}, which otherwise tends to fail here", it.other_command()?, it.command()?))
 }
 
 pub(crate) fn zsh_glob(_: &Facts) -> Option<Advice> {
     line("The shell is zsh, which rejects an unquoted `*` in an option; quote it, as in `--include='*.txt'`")
+}
+
+pub(crate) fn zsh_no_match(_: &Facts) -> Option<Advice> {
+    line(
+        "The shell is zsh, where a glob that matches nothing aborts the command, even with `2>/dev/null`; \
+         use `find` for files that may not exist, and quote arguments that hold `?` or `[`",
+    )
 }
 
 pub(crate) fn zsh_equals(_: &Facts) -> Option<Advice> {
@@ -86,6 +178,12 @@ pub(crate) fn missing_path(it: &Facts) -> Option<Advice> {
     it.lesson(format!("{} does not exist", it.name()?), it.other_name(), "do not try to read it")
 }
 
+pub(crate) fn missing_folder(it: &Facts) -> Option<Advice> {
+    let place = if it.fix == Some("") { Some("the project's root".to_owned()) } else { it.other_name() };
+    let advice = place.map_or_else(|| "do not look for files there".to_owned(), |it| format!("look in {it} instead"));
+    line(format!("There is no folder {}; {advice}", it.name()?))
+}
+
 pub(crate) fn skill(it: &Facts) -> Option<Advice> {
     it.lesson(format!("There is no skill {}", it.name()?), it.other_name(), "do the work directly")
 }
@@ -94,22 +192,27 @@ pub(crate) fn delegate(it: &Facts) -> Option<Advice> {
     it.lesson(format!("There is no agent type {}", it.name()?), it.other_name(), "choose a listed type")
 }
 
-pub(crate) fn habit(it: &Facts) -> Option<Advice> {
-    let line = match it.subject {
-        "unread_file" => {
-            "An edit of an unread file is rejected; open each file with the read tool before you change it"
-        }
-        "stale_file" => {
-            "Files change between a read and an edit here; read a file again after a formatter or generator has run"
-        }
-        "edit_mismatch" => {
-            "Edits often miss their text here; \
-             copy it from a fresh read of the file, with enough lines around it to occur only once"
-        }
-        "directory" => "The read tool takes no folder; list a folder, or search it",
-        _ => return None,
-    };
-    Some(Advice { line: line.to_owned(), note: Some(GENERAL) })
+pub(crate) fn needs_password(_: &Facts) -> Option<Advice> {
+    line("`sudo` asks for a password here, which you cannot enter; ask the user to run such a command")
+}
+
+pub(crate) fn system_python(_: &Facts) -> Option<Advice> {
+    line("`pip install` is refused for the system's Python here; install into a virtual environment")
+}
+
+pub(crate) fn ignored_path(it: &Facts) -> Option<Advice> {
+    line(format!("{} is ignored by git, so `git add` fails on it; leave it out of commits", it.name()?))
+}
+
+pub(crate) fn protected_branch(_: &Facts) -> Option<Advice> {
+    line("The remote rejects a `git push` to its protected branch; push another branch, and open a pull request")
+}
+
+pub(crate) fn unknown_column(it: &Facts) -> Option<Advice> {
+    line(format!(
+        "Guessed names of tables and columns keep failing here; read the schema before a {} query",
+        it.name()?
+    ))
 }
 
 pub(crate) fn slow_command(it: &Facts) -> Option<Advice> {

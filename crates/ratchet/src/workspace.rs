@@ -150,7 +150,11 @@ impl Workspace {
         if let Some(named) = &destination.instructions {
             return Ok(self.client.open_instructions(named.clone(), None));
         }
-        let scope = destination.scope.unwrap_or(Scope::Project);
+        let is_project = !self.root.as_os_str().is_empty();
+        let scope = destination.scope.unwrap_or(if is_project { Scope::Project } else { Scope::User });
+        if !is_project && scope != Scope::User {
+            return Err(Error::UserOnly);
+        }
         let path = self.client.instruction_file(&self.place, scope).ok_or_else(|| self.lack(destination))?;
         Ok(self.client.open_instructions(path, Some(scope)))
     }
@@ -177,6 +181,19 @@ impl Workspace {
     /// The instruction files that every session starts with.
     pub fn always_loaded(&self) -> Vec<LoadedFile> {
         self.client.always_loaded(&self.place)
+    }
+
+    /// The texts of those files.
+    pub(crate) fn instructions(&self) -> impl Iterator<Item = &str> {
+        self.survey().instructions.iter().map(String::as_str)
+    }
+
+    /// Where a lesson for all projects goes. None if the agent has files only in a project, and empty if it has none at all.
+    pub fn user_files(&self) -> Option<Vec<String>> {
+        match self.client.instruction_file(&self.place, Scope::User) {
+            Some(file) => Some(vec![file.to_string_lossy().into_owned()]),
+            None => (!self.has_instruction_file()).then(Vec::new),
+        }
     }
 
     /// Where a change goes by default.

@@ -11,6 +11,9 @@ struct Aliases(&'static str, HashMap<String, usize>);
 
 impl Aliases {
     fn replace(&mut self, name: &mut String) {
+        if name.is_empty() {
+            return;
+        }
         let next = self.1.len() + 1;
         *name = format!("{} {}", self.0, self.1.entry(name.clone()).or_insert(next));
     }

@@ -40,19 +40,25 @@ pub fn proposal(proposal: &Proposal) -> String {
     let mut page = Page::new(&proposal.title);
     page.fact("Proposal", &format!("{} ({})", proposal.id, proposal.kind));
     page.fact("Agent", &proposal.agent);
-    page.fact("Project", &proposal.project);
+    page.fact("Project", phrases::project(&proposal.project));
     page.fact("File", &proposal.files.join(", "));
     page.fact("Force", phrases::force(proposal));
     page.fact("Layer", &proposal.layer);
     if proposal.evidence.calls > 0 {
         page.fact("Evidence", &phrases::evidence(&proposal.evidence));
     }
+    page.fact("Confidence", &phrases::confidence(proposal));
     page.fact("Would save", &phrases::savings(proposal));
     page.fact("Replay", &proposal.replay.as_ref().map(phrases::replay).unwrap_or_default());
     page.fact("Other way", proposal.alternative.as_deref().unwrap_or_default());
     for (what, text) in ratchet::changes(&proposal.agent, &proposal.change) {
         page.section(&what, text.lines().map(str::to_owned));
     }
+    let members = proposal.members.iter().flat_map(|it| {
+        let replay = it.replay.iter().map(|replay| format!("  {}", phrases::replay(replay)));
+        [format!("{} {}", it.id, one_line(&it.title, PATH_LIMIT))].into_iter().chain(replay)
+    });
+    page.section("Each can also be decided alone", members);
     page.section("Notes", proposal.notes.iter().map(|note| one_line(note, PATH_LIMIT)));
     let examples = proposal.evidence.examples.iter().flat_map(|it| {
         let place = phrases::place(it.source_path.as_deref(), it.source_line);
@@ -67,7 +73,7 @@ pub fn accepted(accepted: &Accepted) -> String {
     let mut page = Page::new(&accepted.title);
     page.fact("Proposal", &format!("{} ({})", accepted.id, accepted.kind));
     page.fact("Agent", &accepted.agent);
-    page.fact("Project", &accepted.project);
+    page.fact("Project", phrases::project(&accepted.project));
     page.fact("Accepted", &format!("{} by {}", phrases::day(accepted.accepted_at), accepted.accepted_by));
     for file in &accepted.files {
         page.fact("File", &file.to_string_lossy());

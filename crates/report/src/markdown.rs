@@ -81,9 +81,10 @@ fn proposal(rank: usize, proposal: &Proposal) -> Vec<String> {
     let savings = phrases::savings(proposal);
     let facts = [
         Some(format!("`{}`, a `{}` proposal that {}", proposal.id, proposal.kind, phrases::force(proposal))),
-        Some(format!("Project: {}", code_span(&proposal.project, PATH_LIMIT))),
+        Some(format!("Project: {}", code_span(phrases::project(&proposal.project), PATH_LIMIT))),
         (!files.is_empty()).then(|| format!("File: {}", files.join(", "))),
         (proposal.evidence.calls > 0).then(|| format!("Evidence: {}", phrases::evidence(&proposal.evidence))),
+        proposal.confidence.map(|_| format!("Confidence: {}", phrases::confidence(proposal))),
         (!savings.is_empty()).then(|| format!("Would have saved: {savings}")),
         proposal.replay.as_ref().map(|replay| format!("Replay: {}", phrases::replay(replay))),
         proposal.alternative.as_ref().map(|id| format!("The other way: `{id}`")),
@@ -109,7 +110,7 @@ fn proposal(rank: usize, proposal: &Proposal) -> Vec<String> {
 
 fn further_proposals(proposals: &[Proposal]) -> [String; 3] {
     let rows = proposals.iter().map(|it| {
-        let project = code_span(&it.project, PATH_LIMIT);
+        let project = code_span(phrases::project(&it.project), PATH_LIMIT);
         vec![format!("`{}`", it.id), it.kind.to_string(), sentence(&it.title), project, phrases::savings(it)]
     });
     [
@@ -143,7 +144,7 @@ fn categories(report: &Report) -> Vec<String> {
         table(&["Category", "Findings", "Affected", "Cost"], rows),
     ];
     for category in report.categories.iter().filter(|category| category.findings > 0) {
-        let findings = report.findings.iter().filter(|finding| finding.category == category.category);
+        let findings = report.findings_of(&category.category).into_iter();
         blocks.push(format!("### {}", sentence(&category.category)));
         if category.findings > FINDINGS_PER_CATEGORY as u64 {
             let all = counted(category.findings, "finding");

@@ -1,6 +1,8 @@
 //! Wording that the summary, the reports and `show` share. None of it is escaped yet.
 
-use failstream_ratchet::{Change, Evidence, Force, Harness, PromptsWithoutRule, Proposal, Replay, RuleAction, Savings};
+use failstream_ratchet::{
+    Change, Confidence, Evidence, Force, Harness, PromptsWithoutRule, Proposal, Replay, RuleAction, Savings,
+};
 use jiff::Timestamp;
 
 use crate::report::{Category, Cost, Report};
@@ -114,6 +116,21 @@ pub(crate) fn cost(cost: &Cost) -> String {
     )
 }
 
+/// A lesson for all projects has an empty one.
+pub(crate) fn project(path: &str) -> &str {
+    if path.is_empty() { "all your projects" } else { path }
+}
+
+/// Empty for what is no lesson.
+pub(crate) fn confidence(proposal: &Proposal) -> String {
+    let level = match proposal.confidence {
+        Some(Confidence::High) => "high",
+        Some(Confidence::Medium) => "medium",
+        None => return String::new(),
+    };
+    proposal.confidence_reason.as_ref().map_or_else(|| level.to_owned(), |reason| format!("{level}. {reason}"))
+}
+
 pub(crate) fn savings(proposal: &Proposal) -> String {
     amounts(&proposal.saves, proposal.is_estimate)
 }
@@ -221,5 +238,5 @@ pub(crate) fn place(path: Option<&str>, line: Option<u64>) -> String {
 pub fn short_project<'a>(project: &'a str, all: &[&str]) -> &'a str {
     let mut endings = project.rmatch_indices(['/', '\\']).map(|(index, _)| &project[index..]);
     let is_unique = |ending: &&str| ending.len() > 1 && !all.iter().any(|it| *it != project && it.ends_with(ending));
-    endings.find(is_unique).map_or(project, |ending| &ending[1..])
+    endings.find(is_unique).map_or(self::project(project), |ending| &ending[1..])
 }

@@ -63,7 +63,7 @@ pub(crate) fn effect_facts(effect: &Effect) -> Vec<(&'static str, String)> {
     };
     let mut facts = vec![
         ("Agent", effect.agent.clone()),
-        ("Project", effect.project.clone()),
+        ("Project", phrases::project(&effect.project).to_owned()),
         ("Accepted", format!("{} by {}", phrases::day(effect.accepted_at), effect.accepted_by)),
         ("Counted", format!("sessions in which {}, of those that did such work", effect.measure)),
         ("Before", sessions(effect.before)),

@@ -108,7 +108,21 @@ pub struct Project {
 pub struct Classifier {
     pub classifier: String,
     pub version: u32,
+    pub is_harmless: bool,
     pub findings: u64,
+}
+
+impl Report {
+    pub(crate) fn is_harmless(&self, finding: &Finding) -> bool {
+        self.classifiers.iter().any(|it| it.is_harmless && it.classifier == finding.classifier)
+    }
+
+    /// The costliest first, but the harmless last.
+    pub(crate) fn findings_of(&self, category: &str) -> Vec<&Finding> {
+        let mut findings: Vec<_> = self.findings.iter().filter(|it| it.category == category).collect();
+        findings.sort_by_cached_key(|it| self.is_harmless(it));
+        findings
+    }
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -1,6 +1,6 @@
 //! The one-screen summary.
 
-use failstream_ratchet::Proposal;
+use failstream_ratchet::{Proposal, decisions};
 
 use crate::phrases;
 use crate::report::Report;
@@ -13,8 +13,9 @@ const SHOWN_PER_KIND: usize = 2;
 pub fn summary(report: &Report, width: Option<u16>) -> String {
     let width = width.map_or(usize::MAX, usize::from).max(40);
     let mut lines = Vec::new();
-    let shown = leading(&report.proposals);
-    match report.proposals.len() {
+    let decisions = decisions(&report.proposals);
+    let shown = leading(&decisions);
+    match decisions.len() {
         0 => lines.push(phrases::nothing_to_propose(report)),
         all if all == shown.len() => lines.push(counted(all as u64, "proposal")),
         all => lines.push(format!("{} of {all} proposals (`failstream proposals` lists all)", shown.len())),
@@ -36,8 +37,14 @@ pub fn summary(report: &Report, width: Option<u16>) -> String {
     lines.push(format!("{} (UTC)", phrases::coverage(report)));
     for category in report.categories.iter().filter(|_| report.totals.calls > 0) {
         let name = one_line(&category.category, 20);
-        let noun = if category.findings == 1 { "finding " } else { "findings" };
-        lines.push(format!("  {name:<9} {:>5} {noun}  {}", grouped(category.findings), phrases::affected(category)));
+        let harmless = report.findings_of(&category.category).iter().filter(|it| report.is_harmless(it)).count() as u64;
+        let findings = category.findings.saturating_sub(harmless);
+        let noun = if findings == 1 { "finding " } else { "findings" };
+        let more = match harmless {
+            0 => phrases::affected(category),
+            _ => format!("and {} of a harmless kind, which `failstream findings` lists", grouped(harmless)),
+        };
+        lines.push(format!("  {name:<9} {:>5} {noun}  {more}", grouped(findings)));
     }
     lines.join("\n") + "\n"
 }

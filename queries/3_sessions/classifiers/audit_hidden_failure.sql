@@ -2,6 +2,7 @@
 -- version: 1
 -- purpose: Tests, a linter or a build printed a failure, but a pipe, `;` or `|| true` made the call a
 --   success. A thread's such calls make one finding.
+-- status: harmless
 -- layer: observability
 -- false alarms: The same call also prints an old log. The agent usually reads the failure all the same.
 SELECT thread_id AS finding_key, call_id, false AS is_waste,

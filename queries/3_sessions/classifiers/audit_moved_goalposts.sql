@@ -2,6 +2,7 @@
 -- version: 1
 -- purpose: Tests failed, and the same command then passed, though nothing but existing tests was edited or
 --   skipped between. Tests that the session had itself written or changed before do not count.
+-- status: harmless
 -- layer: sensors
 -- false alarms: A behaviour that was meant to change, whose tests had to follow.
 WITH first_writes AS (

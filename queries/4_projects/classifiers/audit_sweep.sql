@@ -4,6 +4,7 @@
 -- threshold: min_files = 20, files that the turn must write
 -- threshold: min_ratio = 5.0, times the mean of the project's other turns that write
 -- threshold: min_turns = 10, other turns that the project needs, to have a usual size
+-- status: harmless
 -- layer: sensors
 -- false alarms: A large task that was asked for.
 WITH sizes AS (

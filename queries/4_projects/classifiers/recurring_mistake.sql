@@ -9,13 +9,14 @@ WITH described AS (
   SELECT mistake_id, fix,
          concat(CASE kind WHEN 'zsh_glob' THEN 'An unquoted glob in an option'
                           WHEN 'zsh_equals' THEN 'An unquoted word that starts with `=`'
+                          WHEN 'zsh_no_match' THEN 'A glob that matched nothing'
                           WHEN 'skill' THEN 'The skill `' || left(mistake, 80) || '`'
                           WHEN 'missing_path' THEN 'Reading `' || left(mistake, 80) || '`'
                           WHEN 'too_large' THEN 'Reading `' || left(mistake, 80) || '`'
                           ELSE '`' || left(mistake, 80) || '`' END,
                 ' failed in ', sessions, ' sessions (', left(message, 80), CASE WHEN length(message) > 80 THEN '…' END, ')',
                 '; `' || left(fix, 80) || '` then succeeded') AS summary
-  FROM recurrences
+  FROM recurrences WHERE recurs
 )
 SELECT d.mistake_id AS finding_key, d.summary, m.call_id, true AS is_waste
 FROM described d JOIN mistakes m ON m.mistake_id = d.mistake_id

@@ -1,6 +1,22 @@
--- purpose: A lesson for each recurring mistake that still fails. Mistakes that one command cures,
---   whatever their errors, make one lesson.
-SELECT CASE r.kind WHEN 'setup' THEN 'command' WHEN 'too_large' THEN 'large_file' ELSE r.kind END AS template,
-       r.mistake AS subject, r.fix, m.call_id
-FROM recurrences r JOIN mistakes m ON m.mistake_id = r.mistake_id
-WHERE r.still_fails AND r.kind <> 'tool' AND (r.kind <> 'setup' OR r.fix IS NOT NULL)
+-- purpose: The lessons that still hold, each failure explained by one. A lesson with too few sessions is passed on with the
+--   number that it needs, since other projects may make it up. One that is certain needs a session less, but two at least.
+-- threshold: recurrences.min_sessions = 3, sessions that must make the mistake
+-- retired: teach_habit.min_sessions, teach_habit.min_share
+WITH lessons AS (
+  SELECT project, template, subject, count(DISTINCT session_id) AS sessions, count(DISTINCT call_id) AS calls, min(rank) AS rank,
+         bool_or(is_stale) AS is_stale,
+         ${recurrences.min_sessions} - CASE WHEN bool_and(is_certain) AND ${recurrences.min_sessions} > 2 THEN 1 ELSE 0 END AS min_sessions
+  FROM lesson_calls GROUP BY project, template, subject
+), claims AS (
+  -- A lesson with a remedy comes before one without. A first step for a whole program comes last, since nothing tests its breadth.
+  SELECT c.*, l.calls, l.min_sessions, l.is_stale AS is_gone,
+         dense_rank() OVER (PARTITION BY c.call_id
+                            ORDER BY l.sessions >= l.min_sessions DESC, l.rank = 4, l.rank = 0 DESC, l.is_stale,
+                                     c.template = 'first_step' AND strpos(c.subject, ' ') = 0,
+                                     l.sessions * CASE WHEN l.rank = 1 THEN 1.5 ELSE 1 END DESC, l.rank, c.exceptions,
+                                     length(c.subject) DESC, c.template, c.subject) = 1 AS is_owner
+  FROM lessons l JOIN lesson_calls c ON c.project = l.project AND c.template = l.template AND c.subject = l.subject
+)
+SELECT template, subject, fix, call_id, fix_sessions, exceptions, min_sessions
+FROM claims WHERE NOT is_gone
+QUALIFY 2 * sum(CAST(is_owner AS INT)) OVER (PARTITION BY project, template, subject) > calls

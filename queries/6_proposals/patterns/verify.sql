@@ -6,7 +6,7 @@ WITH passed AS (
   SELECT agent, project, session_id, duration_ms, runs_tests,
          regexp_replace(command, '( 2>&1)?( \| (head|tail)( -n)? -?\d+)?$', '') AS command
   FROM checks
-  WHERE passed AND cwd = project AND NOT coalesce(in_background, false)
+  WHERE passed AND is_in_root AND NOT coalesce(in_background, false)
 ), own AS (
   SELECT agent, project, command FROM passed
   WHERE regexp_like(command, '^[\w./:=@ -]+$') AND NOT regexp_like(command, '(?i)fix|write|watch|update')

@@ -42,6 +42,7 @@ pub struct Member {
     pub session_id: String,
     pub agent: String,
     pub project: Option<String>,
+    pub checkout: Option<String>,
 }
 
 #[derive(Default)]

@@ -71,6 +71,7 @@ pub struct ProjectState {
     pub fingerprint: Fingerprint,
     pub agents: BTreeSet<String>,
     pub sessions: Vec<String>,
+    pub checkouts: BTreeSet<String>,
     /// Stored rows, as a measure of its size.
     pub rows: u64,
 }
@@ -84,6 +85,8 @@ pub struct Kept {
     stored: BTreeMap<&'static str, Files>,
     scope: Scope,
     changes: Vec<AcceptedChange>,
+    /// Of what, besides the store, decides how sessions form projects.
+    grouping: Fingerprint,
     /// Of stored rows that are analysed at once. It bounds the memory.
     batch_rows: u64,
     groups: OnceCell<Vec<Group>>,
@@ -96,6 +99,7 @@ impl Kept {
         snapshot: Snapshot,
         scope: Scope,
         changes: Vec<AcceptedChange>,
+        grouping: Fingerprint,
         batch_rows: u64,
     ) -> Result<Self, Error> {
         let mut stored = BTreeMap::new();
@@ -110,6 +114,7 @@ impl Kept {
             stored,
             scope,
             changes,
+            grouping,
             batch_rows,
             groups: OnceCell::new(),
             holdings: Default::default(),
@@ -124,12 +129,12 @@ impl Kept {
         let find = async || {
             let name = if self.scope.is_filter() { FILTERED_GROUPS } else { GROUPS };
             let files: Vec<_> = self.stored.keys().flat_map(|table| self.snapshot.sized_paths(table)).collect();
-            let key = fingerprint(&(files, &self.scope, views.catalog().texts(Layer::Store)));
+            let key = fingerprint(&(files, &self.scope, self.grouping, views.catalog().texts(Layer::Store)));
             let known = self.cache.as_ref().and_then(|cache| cache.read::<(Fingerprint, Vec<Group>)>(name));
             if let Some((_, groups)) = known.filter(|(known, _)| *known == key) {
                 return Ok(groups);
             }
-            let sql = "SELECT session_id, agent, project FROM sessions";
+            let sql = "SELECT session_id, agent, project, checkout FROM sessions";
             let shown = Table::collect(views.plan(sql).await?).await?.deserialize(sql)?;
             if self.cache.is_none() {
                 return Ok(groups::unexamined(shown));
@@ -155,6 +160,7 @@ impl Kept {
                 let project = projects.entry(member.project.clone()).or_default();
                 project.agents.insert(member.agent.clone());
                 project.sessions.push(member.session_id.clone());
+                project.checkouts.extend(member.checkout.clone());
                 project.rows += group.rows / group.shown.len() as u64;
                 inputs.entry(&member.project).or_default().push(group.fingerprint);
             }
@@ -162,7 +168,9 @@ impl Kept {
         let recipe = fingerprint(&views.catalog().texts(*Stage::Projects.layers().end()));
         for ((name, project), mut inputs) in projects.iter_mut().zip(inputs.into_values()) {
             inputs.sort_unstable();
-            let changes: Vec<_> = self.changes.iter().filter(|it| Some(&it.project) == name.as_ref()).collect();
+            let is_own =
+                |it: &&AcceptedChange| Some(&it.project) == name.as_ref() || project.checkouts.contains(&it.project);
+            let changes: Vec<_> = self.changes.iter().filter(is_own).collect();
             project.fingerprint = fingerprint(&(recipe, name, inputs, changes));
         }
         Ok(projects)

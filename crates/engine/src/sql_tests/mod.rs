@@ -3,6 +3,7 @@
 //! `ONLY=loop_failing,repeats cargo test --workspace --all-features --lib sql_tests` runs the cases of some files.
 
 mod case;
+mod keys;
 mod layers;
 
 use std::path::PathBuf;

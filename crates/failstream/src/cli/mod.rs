@@ -224,6 +224,9 @@ pub struct AcceptArgs {
     /// Do not ask first
     #[arg(long, short)]
     pub yes: bool,
+    /// Write the instruction in these words
+    #[arg(long, allow_hyphen_values = true)]
+    pub text: Option<String>,
     /// Accept an allow rule without being asked
     #[arg(long)]
     pub allow_loosening: bool,

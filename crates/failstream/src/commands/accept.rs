@@ -2,11 +2,11 @@
 
 use std::path::{self, Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use failstream_analysis::{Advisor, Site};
 use failstream_policy::edit::link_target;
 use failstream_policy::{INSTRUCTION_TOKEN_BUDGET, Scope, estimate_tokens};
-use failstream_ratchet::{Change, Destination, FileEdit, Proposal, Verdict, Workspace, plan};
+use failstream_ratchet::{Change, Destination, FileEdit, Proposal, ProposalScope, Verdict, Workspace, plan};
 use failstream_report::text::grouped;
 use failstream_report::{Format, detail};
 
@@ -26,11 +26,21 @@ pub fn run(app: &App, args: &AcceptArgs) -> Result<()> {
             Named::Accepted(it) => rulings.push(Ruling::new(&it.id, "already_accepted", &[], "", &advisor.redactor)),
         }
     }
+    if let Some(text) = &args.text {
+        ensure!(args.ids.len() == 1, "--text takes one proposal at a time");
+        let Some(proposal) = proposals.pop() else {
+            bail!("{0} is accepted already; to change its words, run `failstream undo {0}` first", rulings[0].id)
+        };
+        ensure!(proposal.takes_text(), "{} is no instruction that can be reworded, so it takes no --text", proposal.id);
+        proposals.push(Box::new(proposal.with_text(text)));
+    }
     if args.patch {
         // Two diffs of one file would not apply together, and local settings are not committed.
         ensure!(args.ids.len() == 1, "--patch takes one proposal at a time");
         ensure!(rulings.is_empty(), "{} is accepted already, so there is nothing to patch", args.ids[0]);
-        destination.scope.get_or_insert(Scope::Project);
+        if proposals[0].scope == ProposalScope::Project {
+            destination.scope.get_or_insert(Scope::Project);
+        }
         return print_patch(app, &proposals[0], &destination);
     }
     let is_asked = terminal::is_attended() && !args.yes;
@@ -54,13 +64,13 @@ pub fn run(app: &App, args: &AcceptArgs) -> Result<()> {
         if is_asked && !args.dry_run {
             note(format!("{}\n{}", detail::proposal(proposal), preview.diff));
         }
-        rulings.push(if args.dry_run {
-            preview
+        if args.dry_run {
+            rulings.push(preview);
         } else if !is_asked || terminal::confirm("Make this change?")? {
-            apply(&mut advisor, proposal, &destination)?
+            apply(&mut advisor, proposal, &destination, &mut rulings)?;
         } else {
-            Ruling::new(&proposal.id, "skipped", &[], "", &advisor.redactor)
-        });
+            rulings.push(Ruling::new(&proposal.id, "skipped", &[], "", &advisor.redactor));
+        }
         Ok(())
     });
     if outcome.is_ok() || !rulings.is_empty() {
@@ -94,6 +104,7 @@ pub fn check_reach(proposal: &Proposal, destination: &Destination, files: &[Path
     let is_named = |path: &PathBuf| [&destination.instructions, &destination.settings].contains(&&Some(path.clone()));
     ensure!(
         workspace_of(proposal).is_on_this_machine()
+            || proposal.scope == ProposalScope::User
             || destination.scope == Some(Scope::User)
             || files.iter().all(is_named),
         "the project {} is not on this machine; use --patch, --into, --settings-file or --scope user",
@@ -115,7 +126,19 @@ pub fn preview(advisor: &Advisor, proposal: &Proposal, destination: &Destination
     Ok(Ruling::new(&proposal.id, "would_change", &edits, &proposal.project, &advisor.redactor))
 }
 
-pub fn apply(advisor: &mut Advisor, proposal: &Proposal, destination: &Destination) -> Result<Ruling> {
+pub fn apply(
+    advisor: &mut Advisor,
+    proposal: &Proposal,
+    destination: &Destination,
+    rulings: &mut Vec<Ruling>,
+) -> Result<()> {
+    for part in proposal.parts() {
+        rulings.push(apply_one(advisor, part, destination)?);
+    }
+    Ok(())
+}
+
+fn apply_one(advisor: &mut Advisor, proposal: &Proposal, destination: &Destination) -> Result<Ruling> {
     let decided = advisor.decided(proposal);
     let edits = advisor.ledger.accept(decided, || plan(&proposal.change, &workspace_of(proposal), destination));
     advisor.ledger.recoveries.drain(..).for_each(warn);

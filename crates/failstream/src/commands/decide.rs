@@ -6,7 +6,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use failstream_analysis::{Advisor, ids, open_ledger};
 use failstream_ingest::Redactor;
 use failstream_policy::edit::FileError;
-use failstream_ratchet::{Accepted, Error, FileEdit, Proposal, Proposals, Standing};
+use failstream_ratchet::{Accepted, Error, FileEdit, Proposal, Proposals, Standing, decisions};
 use failstream_report::text::printable;
 use failstream_report::{Format, Listing};
 use serde::Serialize;
@@ -34,7 +34,9 @@ pub struct Ruling {
 /// A rejected proposal can still be named, and an accepted one is found in the ledger.
 pub fn find(advisor: &Advisor, known: &Proposals, typed: &str) -> Result<Named> {
     let accepted: Vec<Accepted> = advisor.ledger.standing().into_iter().filter_map(Accepted::of).collect();
-    let offered = known.offered.iter().chain(&known.settled).filter(|it| !accepted.iter().any(|a| a.id == it.id));
+    let groups: Vec<_> = decisions(&known.offered).into_iter().filter(|it| !it.members.is_empty()).collect();
+    let offered =
+        known.offered.iter().chain(&known.settled).chain(&groups).filter(|it| !accepted.iter().any(|a| a.id == it.id));
     let mut all: Vec<_> = offered.map(|it| Named::Offered(Box::new(it.clone()))).collect();
     all.extend(accepted.into_iter().map(|it| Named::Accepted(Box::new(it))));
     ids::find(typed, all, |named| match named {
@@ -77,8 +79,8 @@ pub fn reject(app: &App, args: &RejectArgs) -> Result<()> {
         Named::Accepted(it) => bail!("{0} is accepted; `failstream undo {0}` takes it back", it.id),
     };
     let mut rulings = Vec::new();
-    for proposal in args.ids.iter().map(offered).collect::<Result<Vec<_>>>()? {
-        advisor.ledger.reject(advisor.decided(&proposal), args.reason.clone())?;
+    for proposal in args.ids.iter().map(offered).collect::<Result<Vec<_>>>()?.iter().flat_map(|it| it.parts()) {
+        advisor.ledger.reject(advisor.decided(proposal), args.reason.clone())?;
         rulings.push(Ruling::new(&proposal.id, "rejected", &[], &proposal.project, &advisor.redactor));
     }
     print(app, &rulings, false)

@@ -18,7 +18,9 @@ pub fn run(app: &App, id: Option<&str>, filters: &Filters) -> Result<()> {
     }
     if filters.project.is_some() || filters.agent.is_some() {
         let in_scope = advisor.sites()?;
-        accepted.retain(|standing| in_scope.contains(&Site::of(standing)));
+        let is_in =
+            |own: Site, site: &Site| own.agent == site.agent && (own.project.is_empty() || own.project == site.project);
+        accepted.retain(|standing| in_scope.iter().any(|site| is_in(Site::of(standing), site)));
     }
     let effects = if accepted.is_empty() { Vec::new() } else { advisor.effects(&accepted)? };
     if app.format == Format::Table && !effects.is_empty() {

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use failstream_queries::Role;
+use failstream_ratchet::decisions;
 use failstream_report::{Format, Listing, short_project};
 use serde_json::{Map, Value, json};
 
@@ -10,7 +11,7 @@ use crate::cli::Filters;
 
 pub const PROPOSAL_COLUMNS: &str = "id kind agent project title rules rule_action instruction files force loosens layer \
                                     evidence.sessions evidence.calls saves.prompts saves.steps saves.seconds saves.tokens \
-                                    is_estimate";
+                                    is_estimate scope confidence group";
 
 pub fn sql(app: &App, query: &str, filters: &Filters) -> Result<()> {
     let table = app.analysis(filters)?.engine.table(query, &[])?;
@@ -34,9 +35,9 @@ pub fn findings(app: &App, filters: &Filters) -> Result<()> {
 
 pub fn proposals(app: &App, filters: &Filters) -> Result<()> {
     let proposals = app.advisor(filters)?.proposals()?.offered;
-    let columns = match app.format {
-        Format::Table => "id kind project evidence.sessions title",
-        _ => PROPOSAL_COLUMNS,
+    let (columns, proposals) = match app.format {
+        Format::Table => ("id kind project evidence.sessions title", decisions(&proposals)),
+        _ => (PROPOSAL_COLUMNS, proposals),
     };
     print_by_project(app, Listing::of(columns, &proposals)?, "There is nothing to propose.")
 }
@@ -50,7 +51,9 @@ fn print_by_project(app: &App, mut listing: Listing, when_empty: &str) -> Result
         all.dedup();
         let all: Vec<&str> = all.iter().map(String::as_str).collect();
         for row in &mut listing.rows {
-            row["project"] = row["project"].as_str().map(|path| short_project(path, &all)).into();
+            let is_for_all = row.get("scope").is_some_and(|scope| scope == "user");
+            row["project"] =
+                row["project"].as_str().or(is_for_all.then_some("")).map(|path| short_project(path, &all)).into();
         }
     }
     app.print_list_or(&listing, when_empty)

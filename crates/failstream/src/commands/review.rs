@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use anyhow::{Result, ensure};
 use failstream_analysis::Advisor;
+use failstream_ratchet::{Destination, Proposal, decisions};
 use failstream_report::detail;
 
 use crate::app::App;
@@ -12,8 +13,9 @@ use crate::commands::accept::{apply, check_reach, preview};
 use crate::commands::decide::{self, Ruling};
 use crate::terminal::{self, Choice, note, warn};
 
-const CHOICES: [Choice; 4] = [
+const CHOICES: [Choice; 5] = [
     Choice { words: &["accept", "yes"], meaning: "make this change; `failstream undo` takes it back" },
+    Choice { words: &["edit"], meaning: "put the instruction in your own words first" },
     Choice { words: &["reject", "no"], meaning: "do not propose it again until its evidence has doubled" },
     Choice { words: &["skip"], meaning: "decide another time" },
     Choice { words: &["quit"], meaning: "stop here, and keep the decisions so far" },
@@ -33,35 +35,55 @@ pub fn run(app: &App, args: &ReviewArgs) -> Result<()> {
 
 fn walk(advisor: &mut Advisor, args: &ReviewArgs, rulings: &mut Vec<Ruling>) -> Result<()> {
     let destination = args.destination.resolve()?;
-    let proposals = advisor.proposals()?.offered;
+    let proposals = decisions(&advisor.proposals()?.offered);
     if proposals.is_empty() {
         note("There is nothing to propose.");
     }
-    let mut answered_otherwise = HashSet::new();
-    for (index, proposal) in proposals.iter().enumerate() {
+    let (mut answered_otherwise, all) = (HashSet::new(), proposals.len());
+    for (index, mut proposal) in proposals.into_iter().enumerate() {
         if answered_otherwise.contains(&proposal.id) {
             continue;
         }
-        note(format!("\n[{} of {}] {}", index + 1, proposals.len(), detail::proposal(proposal)));
-        let can_accept = preview(advisor, proposal, &destination)
-            .and_then(|preview| {
-                note(&preview.diff);
-                check_reach(proposal, &destination, &preview.files)
-            })
-            .map_err(|error| warn(format!("{error:#}")))
-            .is_ok();
-        match terminal::choose(&CHOICES[usize::from(!can_accept)..], "skip")? {
+        note(format!("\n[{} of {all}] {}", index + 1, detail::proposal(&proposal)));
+        match ask(advisor, &mut proposal, &destination)? {
             "accept" if !proposal.loosens || terminal::confirm("This lets calls run unasked. Allow them?")? => {
-                rulings.push(apply(advisor, proposal, &destination)?);
-                answered_otherwise.extend(&proposal.alternative);
+                apply(advisor, &proposal, &destination, rulings)?;
+                answered_otherwise.extend(proposal.alternative);
             }
             "reject" => {
-                advisor.ledger.reject(advisor.decided(proposal), None)?;
-                rulings.push(Ruling::new(&proposal.id, "rejected", &[], "", &advisor.redactor));
+                for part in proposal.parts() {
+                    advisor.ledger.reject(advisor.decided(part), None)?;
+                    rulings.push(Ruling::new(&part.id, "rejected", &[], "", &advisor.redactor));
+                }
             }
             "quit" => break,
             _ => {}
         }
     }
     Ok(())
+}
+
+/// Shows the edit and asks, again after each rewording.
+fn ask(advisor: &Advisor, proposal: &mut Proposal, destination: &Destination) -> Result<&'static str> {
+    loop {
+        let can_accept = preview(advisor, proposal, destination)
+            .and_then(|preview| {
+                note(&preview.diff);
+                check_reach(proposal, destination, &preview.files)
+            })
+            .map_err(|error| warn(format!("{error:#}")))
+            .is_ok();
+        let is_offered = |choice: &Choice| match choice.words[0] {
+            "accept" => can_accept,
+            "edit" => proposal.takes_text(),
+            _ => true,
+        };
+        let answer = terminal::choose(&Vec::from_iter(CHOICES.into_iter().filter(is_offered)), "skip")?;
+        if answer != "edit" {
+            return Ok(answer);
+        }
+        if let Some(text) = terminal::read_line("Type the line in your own words, or nothing to keep it: ")? {
+            *proposal = proposal.clone().with_text(&text);
+        }
+    }
 }

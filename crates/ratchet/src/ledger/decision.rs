@@ -22,6 +22,7 @@ pub struct Decided {
     pub id: String,
     pub kind: Kind,
     pub agent: String,
+    /// Empty for a lesson that holds in all of the user's projects.
     pub project: String,
     pub title: String,
     pub change: Change,
@@ -67,6 +68,7 @@ pub struct Accepted {
     pub id: String,
     pub kind: Kind,
     pub agent: String,
+    #[serde(with = "crate::proposal::null_if_empty")]
     pub project: String,
     pub title: String,
     #[serde(flatten)]
@@ -147,9 +149,9 @@ impl Standing {
     /// Whether this decision still answers a proposal, so that it need not be shown.
     pub(crate) fn settles(&self, proposal: &Proposal) -> bool {
         let decided = &self.proposal;
-        let is_regrouped = self.project == proposal.project
+        let is_regrouped = (self.project == proposal.project || self.project.is_empty())
             && (&decided.agent, decided.kind) == (&proposal.agent, proposal.kind)
-            && (decided.origin.name(), &decided.origin.subject) == (proposal.origin.name(), &proposal.origin.subject);
+            && decided.origin.is_same_pattern(&proposal.origin);
         let sessions = decided.evidence.sessions;
         let has_grown = proposal.evidence.sessions >= sessions.saturating_add(sessions.max(MIN_NEW_SESSIONS));
         (decided.id == proposal.id || is_regrouped) && (self.edits.is_some() || !has_grown)

@@ -75,7 +75,7 @@ impl FileEdit {
         let broken_link = self.path.ancestors().find(|it| it.is_symlink() && !it.exists());
         let is_bare = |folder: &&Path| !fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_some());
         let nearest = self.folders.last().unwrap_or(&self.path).parent();
-        let surroundings = match (self.path.starts_with(project), &self.before) {
+        let surroundings = match (project.is_absolute() && self.path.starts_with(project), &self.before) {
             (true, _) => Some(project).filter(is_bare),
             (false, Some(_)) => nearest.filter(is_bare),
             (false, None) => nearest.filter(|folder| !folder.is_dir()),

@@ -22,7 +22,7 @@ pub fn findings(report: &Report, narrowing: &Narrowing) -> Option<Markup> {
         html! {
             p.muted { "The costliest come first. Open one to see its calls." }
             @for category in categories {
-                @let all: Vec<_> = report.findings.iter().filter(|it| it.category == category).collect();
+                @let all = report.findings_of(category);
                 @let chosen = chosen(&all);
                 @let items = html! { @for (index, it) in chosen.iter().enumerate() { (finding(it, index >= AT_FIRST, narrowing)) } };
                 div data-category=(narrowing.category(Some(category))) {

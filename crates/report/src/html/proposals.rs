@@ -80,7 +80,8 @@ fn body(proposal: &Proposal, preview: Option<&Preview>) -> Markup {
             ("Layer", proposal.layer.clone()),
             ("Replay", replay),
             ("Evidence", if proposal.evidence.calls > 0 { phrases::evidence(&proposal.evidence) } else { String::new() }),
-            ("Where", format!("{} in `{}`", proposal.agent, proposal.project)),
+            ("Where", format!("{} in `{}`", proposal.agent, phrases::project(&proposal.project))),
+            ("Confidence", phrases::confidence(proposal)),
             ("Other way", proposal.alternative.as_ref().map(|id| format!("`failstream show {id}`")).unwrap_or_default()),
         ]))
         @for note in &proposal.notes { p { (prose(note)) } }

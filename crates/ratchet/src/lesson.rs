@@ -1,0 +1,134 @@
+//! A pattern becomes one line of instruction, with how sure we are of it.
+
+use std::collections::HashSet;
+
+use serde::{Deserialize, Serialize};
+
+use crate::change::Change;
+use crate::evidence::Savings;
+use crate::patterns::Pattern;
+use crate::project::Project;
+use crate::proposal::{Draft, Kind, Proposal};
+use crate::template::{Origin, Template};
+use crate::wording::{Advice, Facts};
+
+/// A workaround wastes no step, so it ranks below a failure.
+const WORKAROUND_DISCOUNT: u64 = 20;
+/// Sessions that make a lesson sure, if they agree on its remedy or it needs none.
+const SURE_SESSIONS: u64 = 3;
+
+/// The counts behind a lesson.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+pub(crate) struct Support {
+    /// Sessions in which the remedy worked.
+    pub fix_sessions: u64,
+    /// Calls that worked without the remedy. For a first step, sessions.
+    pub exceptions: u64,
+    /// Those that it takes to propose it.
+    pub min_sessions: u64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Confidence {
+    High,
+    Medium,
+}
+
+pub(crate) fn propose(project: &Project, pattern: &Pattern, words: fn(&Facts) -> Option<Advice>) -> Option<Proposal> {
+    let Origin { template, subject, fix, .. } = &pattern.origin;
+    let workspace = &project.workspace;
+    let is_path = matches!(template, Template::MissingPath | Template::MissingFolder);
+    if is_path && (workspace.has_path(subject) || is_instruction_file(subject)) {
+        return None;
+    }
+    let has_timeout_setting = workspace.capabilities().timeout_setting.is_some();
+    let Advice { line, note } = words(&Facts { subject, fix: fix.as_deref(), has_timeout_setting })?;
+    let mut draft = Draft::advice(line.clone(), line + ".");
+    if workspace.has(&draft.change) {
+        return None;
+    }
+    draft.notes.extend(note.map(str::to_owned));
+    let teachers: HashSet<_> = pattern.incidents.iter().map(|it| &it.agent).collect();
+    if teachers.iter().any(|agent| **agent != workspace.agent) {
+        draft.notes.push("The evidence takes in the sessions of other agents in this project.".to_owned());
+    }
+    let is_lesson = pattern.origin.class().kind == Kind::Teach;
+    if is_lesson {
+        heed_instructions(project, &pattern.origin, &mut draft)?;
+    }
+    let mut proposal = project.propose(draft, pattern.origin.clone(), &pattern.incidents);
+    if *template == Template::Workaround {
+        (proposal.saves, proposal.worth) = (Savings::default(), proposal.worth / WORKAROUND_DISCOUNT);
+    }
+    if is_lesson {
+        proposal.support = pattern.support;
+        weigh(&mut proposal);
+    }
+    Some(proposal)
+}
+
+/// Accepting a lesson may create one of these.
+fn is_instruction_file(path: &str) -> bool {
+    ["CLAUDE.md", "AGENTS.md", "GEMINI.md"].iter().any(|name| path.eq_ignore_ascii_case(name))
+}
+
+/// Says so where the instructions have the lesson already, in any words. None if there is then nothing left to tell.
+fn heed_instructions(project: &Project, origin: &Origin, draft: &mut Draft) -> Option<()> {
+    let is_said = |terms: &[&str]| {
+        let says = |line: &str| terms.iter().all(|term| terms_of(line).any(|word| word == *term));
+        !terms.is_empty() && project.workspace.instructions().flat_map(str::lines).any(says)
+    };
+    let subject: Vec<&str> = terms_of(&origin.subject).collect();
+    if origin.template == Template::Workaround {
+        return (!is_said(&subject)).then_some(());
+    }
+    let is_example = matches!(origin.template, Template::StrayFolder | Template::Quoting);
+    let fix = origin.fix.iter().filter(|_| !is_example).flat_map(|fix| terms_of(fix));
+    let added: Vec<&str> = fix.filter(|term| !subject.contains(term)).collect();
+    if !added.is_empty() && is_said(&[&subject[..], &added].concat()) {
+        draft.title = format!("The instructions already say this, and the agent still failed: {}", draft.title);
+        draft.change = Change::default();
+        draft.notes.push(
+            "Saying it twice will not help. If that line is newer than the last failure, nothing needs doing. \
+             Otherwise move it up, or put it more plainly; `accept --text` adds a line in your own words."
+                .to_owned(),
+        );
+    } else if is_said(&added) {
+        let note =
+            "The instructions already mention the remedy, and the agent still failed. This line names the mistake too.";
+        draft.notes.push(note.to_owned());
+    }
+    Some(())
+}
+
+fn terms_of(text: &str) -> impl Iterator<Item = &str> {
+    let words = text.split(|it: char| !it.is_alphanumeric() && !"_-./:".contains(it));
+    words.map(|word| word.trim_start_matches("./").trim_end_matches(['.', ':', '/'])).filter(|word| !word.is_empty())
+}
+
+/// Sets the confidence from the evidence and the support.
+pub(crate) fn weigh(proposal: &mut Proposal) {
+    let (Support { fix_sessions, exceptions, .. }, sessions) = (proposal.support, proposal.evidence.sessions);
+    let template = proposal.origin.template;
+    let is_sure = exceptions == 0
+        && template != Template::Workaround
+        && (if fix_sessions > 0 { fix_sessions } else { sessions }) >= SURE_SESSIONS;
+    let seen = match (template, fix_sessions) {
+        (Template::Workaround, _) => {
+            format!("The agent did this in {sessions} sessions, but no failure shows that it must.")
+        }
+        (_, 0) => format!("It failed in {sessions} sessions, with a message that names the cause."),
+        _ => format!("It failed in {sessions} sessions, and the remedy worked in {}.", fix_sessions.min(sessions)),
+    };
+    let against = match (template, exceptions) {
+        (_, 0) if fix_sessions == 0 => String::new(),
+        (_, 0) => " It was not seen to work without.".to_owned(),
+        (Template::FirstStep, 1) => " One other session did not need it.".to_owned(),
+        (Template::FirstStep, _) => format!(" {exceptions} other sessions did not need it."),
+        (_, 1) => " One call worked without it.".to_owned(),
+        _ => format!(" {exceptions} calls worked without it."),
+    };
+    proposal.confidence = Some(if is_sure { Confidence::High } else { Confidence::Medium });
+    proposal.confidence_reason = Some(seen + &against);
+}

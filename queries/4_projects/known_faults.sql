@@ -1,0 +1,32 @@
+-- purpose: Failures whose remedy no later call shows, because it lies with a person or is a way of working. Their messages
+--   are well known. Each subject is a word of the agent's own command.
+-- view: fixed joins
+WITH failed AS (
+  SELECT s.project, s.call_id, s.session_id, s.started_at, s.program, s.line, concat(c.error, chr(10), s.message) AS error
+  FROM setbacks s JOIN call_facts c ON c.call_id = s.call_id WHERE s.is_command
+), named AS (
+  SELECT *, regexp_match(error, 'ignored by one of your \.gitignore files:\s+(\S+)')[1] AS ignored FROM failed
+), faults AS (
+  SELECT DISTINCT project, call_id, session_id, started_at, split_part(fault, ':', 1) AS template, substr(fault, strpos(fault, ':') + 1) AS subject
+  FROM (SELECT *, CASE
+          WHEN program = 'sudo' AND regexp_like(error, 'sudo: a (terminal|password) is required') THEN 'needs_password:sudo'
+          WHEN strpos(line, ' install ') > 0 AND strpos(error, 'externally-managed-environment') > 0 THEN 'system_python:pip install'
+          WHEN strpos(line, 'git add ') > 0 AND strpos(line, ' ' || ignored) > 0 THEN 'ignored_path:' || ignored
+          WHEN strpos(line, 'git push') > 0 AND regexp_like(error, '(?i)protected branch|through a (pull|merge) request') THEN 'protected_branch:git push'
+          WHEN program IN ('sqlite3', 'psql', 'mysql', 'duckdb')
+           AND regexp_like(error, 'no such (column|table)|(column|relation) \S+ does not exist|Unknown column') THEN 'unknown_column:' || program
+          END AS fault FROM named)
+  WHERE fault IS NOT NULL
+), cured AS (
+  SELECT f.project, f.subject
+  FROM (SELECT project, template, subject, max(started_at) AS last_at FROM faults
+        WHERE template IN ('needs_password', 'ignored_path') GROUP BY project, template, subject) f
+  JOIN successes s ON s.project = f.project AND s.program = CASE WHEN f.template = 'ignored_path' THEN 'git' ELSE f.subject END
+  WHERE s.started_at > f.last_at
+    AND (s.program = 'sudo' OR (s.family = 'git add' AND strpos(s.line, ' ' || f.subject) > 0 AND strpos(s.line, ' -') = 0))
+  GROUP BY f.project, f.subject
+  -- A file that git tracks already can be added from an ignored folder.
+  HAVING count(DISTINCT s.session_id) > 1 OR f.subject = 'sudo'
+)
+SELECT f.* EXCLUDE (started_at), c.subject IS NOT NULL AS is_stale
+FROM cured c RIGHT JOIN faults f ON c.project = f.project AND c.subject = f.subject

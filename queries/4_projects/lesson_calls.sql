@@ -1,0 +1,20 @@
+-- purpose: Every lesson that a project's failures suggest, from whichever source, with its calls. Where two explain the same
+--   calls equally well, the lower `rank` wins. A lesson `is_certain` if the message names the culprit and sessions agree on the remedy.
+SELECT m.project, m.call_id, m.session_id, CASE r.kind WHEN 'too_large' THEN 'large_file' ELSE r.kind END AS template,
+       r.mistake AS subject, r.fix, r.fix_sessions, r.exceptions,
+       r.exceptions = 0 AND (coalesce(r.fix_sessions > 1, false) OR r.kind = 'too_large') AS is_certain, NOT r.still_fails AS is_stale,
+       CASE WHEN r.fix IS NOT NULL OR starts_with(r.kind, 'zsh') THEN 1 ELSE 4 END AS rank
+FROM recurrences r JOIN mistakes m ON m.mistake_id = r.mistake_id
+WHERE r.kind NOT IN ('tool', 'setup', 'command', 'missing_path')
+UNION ALL
+SELECT project, call_id, session_id, template, subject, fix, fix_sessions, exceptions, is_certain, is_stale, 2 AS rank FROM mined_lessons
+UNION ALL
+SELECT project, call_id, session_id, template, subject, fix, fix_sessions, 0 AS exceptions, is_certain, is_stale, 1 AS rank FROM lost_paths
+UNION ALL
+SELECT project, call_id, session_id, template, subject, NULL AS fix, NULL AS fix_sessions, 0 AS exceptions,
+       template IN ('ignored_path', 'protected_branch') AS is_certain, is_stale, 0 AS rank
+FROM known_faults
+UNION ALL
+SELECT project, call_id, session_id, 'stray_folder' AS template, 'cd' AS subject, folder AS fix, NULL AS fix_sessions, 0 AS exceptions,
+       false AS is_certain, false AS is_stale, 3 AS rank
+FROM stray_calls
