@@ -9,7 +9,12 @@ WHERE r.kind NOT IN ('tool', 'setup', 'command', 'missing_path')
 UNION ALL
 SELECT project, call_id, session_id, template, subject, fix, fix_sessions, exceptions, is_certain, is_stale, 2 AS rank FROM mined_lessons
 UNION ALL
-SELECT project, call_id, session_id, template, subject, fix, fix_sessions, 0 AS exceptions, is_certain, is_stale, 1 AS rank FROM lost_paths
+SELECT project, call_id, session_id, 'missing_path' AS template, subject, fix, fix_sessions, 0 AS exceptions, is_certain, is_stale, 1 AS rank
+FROM lost_paths
+UNION ALL
+SELECT project, call_id, session_id, 'missing_folder' AS template, subject, fix, fix_sessions, 0 AS exceptions,
+       false AS is_certain, false AS is_stale, 1 AS rank
+FROM lost_folders
 UNION ALL
 SELECT project, call_id, session_id, template, subject, NULL AS fix, NULL AS fix_sessions, 0 AS exceptions,
        template IN ('ignored_path', 'protected_branch') AS is_certain, is_stale, 0 AS rank

@@ -1,33 +1,14 @@
--- purpose: What a failed call was changed to, where it never worked as it was: the likest call that worked next. `subject`
---   and `fix` are the two calls, less the words that differ from one session to the next. `is_echoed` tells that the
---   message named a word that was then taken out.
--- threshold: min_likeness = 0.4, share of their words that two calls must have in common
-WITH split AS (
-  SELECT *, string_to_array(replace(line, '=', '= '), ' ') AS words, string_to_array(replace(next_line, '=', '= '), ' ') AS next_words
-  FROM sequels WHERE repeat_at IS NULL AND (looks OR NOT next_looks)
-), compared AS (
-  SELECT *, CAST(cardinality(array_intersect(words, next_words)) AS DOUBLE) / cardinality(array_union(words, next_words)) AS likeness,
-         array_has_any(array_except(words, next_words), array_remove_all(echoes, program)) AS is_echoed,
-         program <> next_program AND NOT (is_command AND next_is_command) AS is_other_tool,
-         regexp_match(line, '[ =/]([\w.-]{2,}\w)/?(?: [\w.-]+=\.\.\.)*$')[1] AS last_operand
-  FROM split
-), alike AS (
-  SELECT * FROM compared
-  WHERE CASE WHEN is_other_tool THEN strpos(next_line, last_operand) > 0 AND last_operand NOT IN ('true', 'false')
-             ELSE likeness >= ${min_likeness} OR array_has_all(next_words, words) OR (is_echoed AND program = next_program)
-               OR (cardinality(words) > 1 AND words[2:300] = next_words[2:300]) END
-), pairs AS (
-  SELECT *, first_value(next_words) OVER (PARTITION BY call_id, part, next_program ORDER BY next_at DESC) AS last_words FROM alike
-  QUALIFY row_number() OVER (PARTITION BY call_id, part ORDER BY is_other_tool, round(likeness, 1) DESC, next_at) = 1
-), sides AS (
+-- purpose: What a failed call was changed to. `subject` and `fix` are the call and its variant, less the words that differ from
+--   one session to the next.
+WITH sides AS (
   SELECT call_id, part, session_id, project, program, signature, is_command, is_echoed, false AS is_fix, family, next_family AS other_family,
          words AS own, next_words AS other, words AS lasting
-  FROM pairs WHERE NOT is_other_tool
+  FROM variants WHERE NOT is_other_tool
   UNION ALL
   -- A value that a tool's later calls do not keep is no part of the remedy.
   SELECT call_id, part, session_id, project, program, signature, is_command, is_echoed, true, next_family, family,
          next_words, words, CASE WHEN is_command THEN next_words ELSE last_words END
-  FROM pairs WHERE NOT is_other_tool
+  FROM variants WHERE NOT is_other_tool
 ), tokens AS (
   SELECT * EXCLUDE (other, family, other_family, lasting), NOT array_has(other, word) AS is_changed, array_has(lasting, word) AS lasts,
          array_has(string_to_array(family, ' '), word) AS is_name, array_has(string_to_array(other_family, ' '), word) AS is_other_name
@@ -64,4 +45,4 @@ HAVING bool_or(matters AND is_fix)
 UNION ALL
 SELECT call_id, session_id, project, program, signature, false, 'other_tool',
        concat(family, CASE WHEN NOT is_command THEN regexp_match(line, ' url=\S+')[1] END), next_family
-FROM pairs WHERE is_other_tool
+FROM variants WHERE is_other_tool

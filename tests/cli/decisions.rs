@@ -246,7 +246,7 @@ fn review_takes_single_keys_and_undo_takes_several_ids() {
         text(&scratch.wrapped(&wrapper, &["review"]).output_in_time().stdout)
     };
     let screen = review("?\nx\ns\nq\n");
-    for part in ["y = accept, n = reject, s = skip, q = quit, ? = help", "decide another time", "`x` is not an answer"]
+    for part in ["n = reject, s = skip, q = quit, ? = help", "decide another time", "`x` is not an answer"]
     {
         assert!(screen.contains(part), "{screen}");
     }
@@ -260,4 +260,7 @@ fn review_takes_single_keys_and_undo_takes_several_ids() {
     assert!(scratch.error(&["undo", &boundary, "p-nothing"]).contains("nothing to undo"));
     assert_eq!(column(&scratch.json(&["undo", &ids[0], &ids[1], &ids[0]]), "status"), ["undone", "undone"]);
     assert_eq!(fs::read_dir(scratch.path("project")).unwrap().count(), 0);
+
+    review("e\nMy own words.\ny\nq\n");
+    assert!(scratch.read("project/CLAUDE.md").unwrap().contains("\n- My own words.\n"));
 }

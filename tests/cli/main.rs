@@ -16,7 +16,6 @@ mod commands;
 mod damage;
 mod decisions;
 mod effect;
-mod families;
 #[cfg(target_os = "linux")]
 mod faults;
 mod formats;

@@ -51,7 +51,7 @@ impl Machine {
     }
 
     pub fn proposals(&self, agent: &str, calls: &[Value], patterns: &[Value]) -> Vec<Proposal> {
-        Proposals::rank([(self.judge(agent, calls, patterns), 1.0)], &[]).offered
+        Proposals::rank([(self.judge(agent, calls, patterns), 1.0)], &[], &[], &|_| None).offered
     }
 
     /// A command that a person approved, in a session of its own.
