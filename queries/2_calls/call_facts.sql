@@ -3,7 +3,7 @@
 --   `prompt` is `approved`, `refused`, `unanswered` or `none`, and null where the log does not tell.
 --   `shows_success` is false where only failures could be seen, so that no rate may count the call.
 --   Its cost is `cost_ms`, at most ten minutes, and `tokens`, which the calls of one step share and which
---   leave out cache reads.
+--   leave out cache reads. `step_nanos` is what its step added to the bill, in billionths of a dollar.
 -- view: fixed joins, kept
 WITH placed AS (
   -- Windows sort whole rows, so they get narrow ones.
@@ -21,14 +21,19 @@ WITH placed AS (
   SELECT c.thread_id, c.action FROM outcomes v JOIN chosen_calls c ON v.call_id = c.call_id
   GROUP BY c.thread_id, c.action
   HAVING bool_or(v.subcause = 'no_status') AND NOT bool_or(v.outcome = 'ok')
+), steps_paid AS (
+  -- One step more or less changes the bill by its output, and by one reading of the context. What it wrote to the cache, the next would have.
+  SELECT r.*, TRY_CAST(1e9 * (p.output_usd + r.context_tokens
+                              * CASE WHEN r.cache_read_tokens > 0 OR r.cache_write_tokens > 0 THEN p.read_rate ELSE p.fresh_rate END) AS BIGINT) AS nanos
+  FROM priced_requests p RIGHT JOIN requests r ON p.request_id = r.request_id
 ), judged AS (
   SELECT c.* EXCLUDE (paths, shell_commands, reading_id, tool_input), e.* EXCLUDE (call_id, outcome, prompt), s.* EXCLUDE (call_id),
          coalesce(e.outcome, 'unknown') AS outcome, coalesce(e.prompt, a.prompt) AS prompt,
          coalesce(e.stated_ms, (CAST(e.ended_at AS BIGINT) - CAST(c.started_at AS BIGINT)) / 1000) AS duration_ms,
          r.input_tokens + coalesce(r.cache_write_tokens, 0) + coalesce(r.output_tokens, 0) AS tokens,
-         r.context_tokens, r.model, coalesce(e.outcome, 'unknown') <> 'unknown' AND b.thread_id IS NULL AS shows_success
+         r.output_tokens, r.nanos AS step_nanos, r.context_tokens, r.model, coalesce(e.outcome, 'unknown') <> 'unknown' AND b.thread_id IS NULL AS shows_success
   FROM blind b RIGHT JOIN (approvals a
-  RIGHT JOIN (requests r
+  RIGHT JOIN (steps_paid r
     RIGHT JOIN (outcomes e
       RIGHT JOIN (stepped s JOIN chosen_calls c ON c.call_id = s.call_id) ON e.call_id = c.call_id)
     ON r.request_id = c.request_id) ON a.call_id = c.call_id) ON b.thread_id = c.thread_id AND b.action = c.action

@@ -1,4 +1,4 @@
--- purpose: One row per model request, which is one step. `input_tokens` leaves out cached tokens.
+-- purpose: One row per model request, which is one step unless it has a `kind`. `input_tokens` leaves out cached tokens.
 -- view: public, fixed joins
 WITH copied AS (
   SELECT r.*, k.agent, k.project, k.source_path, k.thread_id, k.is_in_scope, k.preference
@@ -23,8 +23,9 @@ WITH copied AS (
 SELECT session_id, request_id, ranked.agent, ranked.project, thread_id,
        delegate_id IS NOT NULL AS is_delegate, started_at, model, input_tokens, cache_read_tokens,
        cache_write_tokens, final_output_tokens AS output_tokens,
-       coalesce(s.tokens, input_tokens + coalesce(cache_read_tokens, 0) + coalesce(cache_write_tokens, 0)) AS context_tokens,
-       context_window, stop_reason, source_path, source_line
+       CASE WHEN kind IS NULL THEN coalesce(s.tokens, input_tokens + coalesce(cache_read_tokens, 0) + coalesce(cache_write_tokens, 0))
+            END AS context_tokens,
+       context_window, stop_reason, source_path, source_line, cache_write_1h_tokens, tier, kind
 FROM scope CROSS JOIN (sizes s RIGHT JOIN ranked ON s.event_id = ranked.request_id)
 WHERE copy = 1 AND is_in_scope
   AND (since IS NULL OR started_at >= since) AND (until IS NULL OR started_at < until)

@@ -2,7 +2,7 @@
 --   turn is finished when the agent replies after its last call.
 -- view: kept
 WITH replies AS (
-  SELECT r.session_id, r.started_at FROM requests r LEFT ANTI JOIN call_facts c ON c.request_id = r.request_id
+  SELECT r.session_id, r.started_at FROM (SELECT * FROM requests WHERE kind IS NULL) r LEFT ANTI JOIN call_facts c ON c.request_id = r.request_id
   WHERE NOT r.is_delegate
 ), ends AS (
   SELECT l.* FROM work_ends l

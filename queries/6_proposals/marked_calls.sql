@@ -34,8 +34,9 @@ WITH parts AS (
   UNION ALL SELECT call_id, 'large:' || subject FROM large_outputs
 )
 SELECT c.agent, c.project, c.call_id, c.session_id, s.started_at AS session_started_at, c.started_at,
-       c.client_version, c.model, m.marks
+       c.client_version, c.model, m.marks, p.nanos AS session_nanos, p.requests AS session_requests
 FROM (SELECT call_id, array_sort(array_distinct(array_agg(mark))) AS marks FROM marks WHERE mark IS NOT NULL GROUP BY call_id) m
 JOIN call_facts c ON c.call_id = m.call_id
 JOIN all_sessions s ON s.session_id = c.session_id
+LEFT JOIN priced_sessions p ON p.session_id = c.session_id
 WHERE c.started_at IS NOT NULL AND c.outcome NOT IN ('unknown', 'cancelled', 'interrupted')

@@ -13,7 +13,7 @@ WITH ruled AS (
   WHERE action <> 'ask' AND (agent <> 'codex' OR (action = 'shell' AND command IS NOT NULL))
 )
 SELECT c.agent, coalesce(c.project, '') AS project, c.call_id, c.session_id, c.step_id, c.started_at,
-       c.cost_ms AS duration_ms, c.tokens, c.worth, c.tool, c.target, c.command, c.outcome, c.cause, c.person_said,
+       c.cost_ms AS duration_ms, c.output_tokens AS tokens, c.step_nanos, c.worth, c.prompt_worth, c.tool, c.target, c.command, c.outcome, c.cause, c.person_said,
        CASE WHEN c.outcome = 'denied' THEN left(c.error, 300) END AS error, c.source_path, c.source_line,
        c.path, c.subject, c.cwd, nullif(c.checkout, c.project) AS worktree, c.short_input AS input, c.sandbox, c.is_misuse,
        CASE WHEN c.was_kept_in THEN 'on-request' ELSE c.permission_mode END AS permission_mode,

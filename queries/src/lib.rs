@@ -45,17 +45,45 @@ pub struct ProjectRule {
     pub joins: Option<i64>,
 }
 
+/// What one model costs.
+#[derive(Debug, Clone)]
+pub struct Price {
+    pub model: String,
+    /// In the order of [`Self::COLUMNS`].
+    pub amounts: [Option<f64>; 9],
+}
+
+impl Price {
+    pub const COLUMNS: [&str; 9] = [
+        "input",
+        "output",
+        "cache_read",
+        "cache_write_5m",
+        "cache_write_1h",
+        "fast_factor",
+        "long_context_tokens",
+        "long_input_factor",
+        "long_output_factor",
+    ];
+}
+
 /// Every query, by id.
 #[derive(Debug, Clone)]
 pub struct Catalog {
     pub project_rules: Vec<ProjectRule>,
+    pub prices: Vec<Price>,
     queries: BTreeMap<String, Arc<Query>>,
     has_own_classifiers: bool,
 }
 
 impl Catalog {
     pub fn built_in() -> Result<Self, Error> {
-        let mut catalog = Self { project_rules: Vec::new(), queries: BTreeMap::new(), has_own_classifiers: false };
+        let mut catalog = Self {
+            project_rules: Vec::new(),
+            prices: Vec::new(),
+            queries: BTreeMap::new(),
+            has_own_classifiers: false,
+        };
         for (file, content) in BuiltIn::iter().filter_map(|file| Some((file.clone(), BuiltIn::get(&file)?))) {
             let mut folders = file.split('/');
             let layer = folders.next().and_then(Layer::of_folder);
@@ -161,9 +189,14 @@ impl Catalog {
         self.all().filter(move |query| query.is_kept && layers.contains(&query.layer))
     }
 
-    /// All that decides the rows of a layer, thresholds included.
+    /// All that decides the rows of a layer, thresholds and prices included.
     pub fn texts(&self, up_to: Layer) -> Vec<(&str, String)> {
-        self.all().filter(|query| query.layer <= up_to).map(|query| (query.id.as_str(), query.sql())).collect()
+        let prices = (up_to >= Layer::Calls).then(|| ("prices", format!("{:?}", self.prices)));
+        self.all()
+            .filter(|query| query.layer <= up_to)
+            .map(|query| (query.id.as_str(), query.sql()))
+            .chain(prices)
+            .collect()
     }
 
     pub fn has_own_classifiers(&self) -> bool {

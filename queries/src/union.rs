@@ -88,6 +88,9 @@ pub const UNIONS: &[Union] = &[
             optional("fix_sessions", Integer),
             optional("exceptions", Integer),
             optional("min_sessions", Integer),
+            optional("low_nanos", Integer),
+            optional("usual_nanos", Integer),
+            optional("high_nanos", Integer),
         ],
     },
 ];

@@ -246,8 +246,7 @@ fn review_takes_single_keys_and_undo_takes_several_ids() {
         text(&scratch.wrapped(&wrapper, &["review"]).output_in_time().stdout)
     };
     let screen = review("?\nx\ns\nq\n");
-    for part in ["n = reject, s = skip, q = quit, ? = help", "decide another time", "`x` is not an answer"]
-    {
+    for part in ["n = reject, s = skip, q = quit, ? = help", "decide another time", "`x` is not an answer"] {
         assert!(screen.contains(part), "{screen}");
     }
     assert!(!scratch.path("store/ledger").exists());

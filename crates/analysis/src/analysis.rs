@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use failstream_engine::{AcceptedChange, Engine, Scope};
 use failstream_queries::Catalog;
 use failstream_ratchet::{Accepted, Ledger};
-use failstream_report::{CallLine, Finding, Session};
+use failstream_report::{CallLine, Finding, Session, bill};
 use failstream_store::Store;
 use log::warn;
 use serde::Deserialize;
@@ -108,8 +108,14 @@ impl Analysis {
         // Errors are cut: the whole text is in the `calls` view.
         let sql = "SELECT call_id, session_id, started_at, tool, action, target, outcome, cause, left(error, 300) AS error, \
                    source_path, source_line FROM call_facts WHERE session_id = $1";
-        let calls = self.engine.about([id.to_owned()])?.rows(&format!("{sql} {CALL_ORDER}"), &[id])?;
+        let own = self.engine.about([id.to_owned()])?;
+        let calls = own.rows(&format!("{sql} {CALL_ORDER}"), &[id])?;
+        let sql = "SELECT * FROM (SELECT sum(nanos) / 1e9 AS usd FROM session_costs WHERE session_id = $1) CROSS JOIN \
+                   (SELECT array_agg(context_tokens ORDER BY number) AS tokens FROM context_sizes WHERE session_id = $1 HAVING count(*) > 0)";
+        let mut context: bill::Context = own.rows(sql, &[id])?.pop().unwrap_or_default();
+        let sql = "SELECT *, nanos / 1e9 AS usd FROM costly_outputs WHERE session_id = $1 ORDER BY nanos DESC, call_id LIMIT 10";
+        context.fillers = own.rows(sql, &[id])?;
         findings.retain(|it| it.session_id == id || it.evidence.iter().any(|call| call.session_id == id));
-        Ok(Some(Session { calls, findings, ..session }))
+        Ok(Some(Session { calls, findings, context, ..session }))
     }
 }

@@ -1,5 +1,6 @@
 //! `failstream.toml`.
 
+use std::collections::BTreeMap;
 use std::num::{NonZeroU16, NonZeroU32};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -12,6 +13,8 @@ use failstream_store::Cache;
 use serde::Deserialize;
 use toml::{Table, Value};
 
+use crate::prices;
+
 const MEMORY_MB: u32 = 900;
 const CLUSTER_PARTITIONS: u16 = 16;
 
@@ -22,6 +25,7 @@ pub struct Config {
     classifiers: ClassifierConfig,
     pub check: Option<Limits>,
     paths: PathsConfig,
+    prices: BTreeMap<String, prices::Entry>,
     projects: ProjectsConfig,
     queries: QueryConfig,
     thresholds: Table,
@@ -118,6 +122,7 @@ impl Config {
         let in_file = || format!("in {}", self.path.display());
         catalog.set_test_paths(&self.test_paths()).with_context(in_file)?;
         catalog.project_rules = self.projects.rules().with_context(in_file)?;
+        catalog.prices = prices::List::built_in()?.with(&self.prices).with_context(in_file)?;
         set_thresholds(&mut catalog, &self.thresholds).with_context(in_file)?;
         Ok(catalog)
     }

@@ -6,6 +6,7 @@
 
 mod advisor;
 mod analysis;
+mod bill;
 pub mod check;
 mod config;
 pub mod controller;
@@ -18,6 +19,7 @@ pub mod ids;
 pub mod ingest;
 mod labels;
 mod past_calls;
+mod prices;
 mod report;
 pub mod rules;
 mod setup;
@@ -26,6 +28,7 @@ pub mod study;
 
 pub use advisor::{Advisor, open_ledger};
 pub use analysis::Analysis;
+pub use bill::By;
 pub use config::Config;
 pub use failstream_engine::Scope;
 pub use setup::Setup;

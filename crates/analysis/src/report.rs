@@ -7,6 +7,7 @@ use std::path::Path;
 use anyhow::Result;
 use failstream_queries::Role;
 use failstream_ratchet::{Destination, Harness, Kind, LayerCount, Proposal, ProposalScope, plan};
+use failstream_report::bill::Spend;
 use failstream_report::{Classifier, Filters, PROPOSALS_IN_PAGE, PlotData, Preview, Report};
 use jiff::Timestamp;
 
@@ -18,7 +19,11 @@ use crate::site::Site;
 const GRAPHS: usize = 8;
 
 /// Those that a report reads. One that is missing here costs only time.
-const VIEWS: [&str; 12] = [
+const VIEWS: [&str; 16] = [
+    "client_totals",
+    "costly_outputs",
+    "session_causes",
+    "session_costs",
     "call_facts",
     "failure_rates",
     "finding_evidence",
@@ -61,6 +66,7 @@ impl Advisor {
                 agent: scope.agent.clone(),
             },
             totals: engine.rows("SELECT * FROM report_totals", &[])?.pop().unwrap_or_default(),
+            spend: Spend { causes: self.analysis.causes()?, ..self.analysis.spend()? },
             plot_data: PlotData {
                 graphs: self.graphs(&largest, &proposals.offered)?,
                 days: engine.rows("SELECT * FROM report_days", &[])?,

@@ -218,14 +218,7 @@ impl Engine {
                 return Err(Error::Cluster { url: settings.url.clone(), reason });
             }
         };
-        let grouping = runtime.block_on(stored::register(
-            &context,
-            &holder,
-            &snapshot,
-            scope,
-            &changes,
-            &catalog.project_rules,
-        ))?;
+        let grouping = runtime.block_on(stored::register(&context, &holder, &snapshot, scope, &changes, &catalog))?;
         let (holder, batch_rows) = (Arc::new(holder), (resources.memory_bytes / BYTES_PER_ROW) as u64);
         let cache = resources.cache.filter(|_| !holder.is_remote());
         let kept = Kept::new(cache, snapshot, scope.clone(), changes, grouping, batch_rows)?;

@@ -1,11 +1,13 @@
 //! The tables that the views start from: the store's, as `stored_<name>`, the one-row `scope`, the ledger's
-//! `accepted_changes`, the person's `project_rules`, and the `local_folders` that sessions ran in.
+//! `accepted_changes`, the person's `project_rules`, the `prices`, and the `local_folders` that sessions ran in.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use datafusion::arrow::array::{ArrayRef, Int64Array, RecordBatch, StringArray, TimestampMicrosecondArray};
+use datafusion::arrow::array::{
+    ArrayRef, Float64Array, Int64Array, RecordBatch, StringArray, TimestampMicrosecondArray,
+};
 use datafusion::arrow::datatypes::{Schema, SchemaRef};
 use datafusion::arrow::error::ArrowError;
 use datafusion::datasource::TableProvider;
@@ -13,7 +15,7 @@ use datafusion::datasource::file_format::parquet::ParquetFormat;
 use datafusion::datasource::listing::{ListingOptions, ListingTable, ListingTableConfig, ListingTableUrl};
 use datafusion::error::DataFusionError;
 use datafusion::prelude::SessionContext;
-use failstream_queries::ProjectRule;
+use failstream_queries::{Catalog, Price, ProjectRule};
 use failstream_store::Snapshot;
 use serde::Deserialize;
 use url::Url;
@@ -22,7 +24,7 @@ use crate::holder::Holder;
 use crate::{AcceptedChange, Error, Fingerprint, Scope, Table, fingerprint};
 
 /// The tables that are given, besides the store's.
-pub const GIVEN: [&str; 4] = ["scope", "accepted_changes", "project_rules", "local_folders"];
+pub const GIVEN: [&str; 5] = ["scope", "accepted_changes", "project_rules", "prices", "local_folders"];
 
 /// Gives a fingerprint of what, besides the store, decides how sessions form projects.
 pub async fn register(
@@ -31,7 +33,7 @@ pub async fn register(
     snapshot: &Snapshot,
     scope: &Scope,
     changes: &[AcceptedChange],
-    rules: &[ProjectRule],
+    catalog: &Catalog,
 ) -> Result<Fingerprint, Error> {
     for (name, schema) in failstream_store::tables()? {
         let table = match &snapshot.paths(name)[..] {
@@ -40,8 +42,9 @@ pub async fn register(
         };
         context.register_table(format!("stored_{name}"), table)?;
     }
-    let folders = local_folders(context).await?;
-    let given = [scope_row(scope), change_rows(changes), rule_rows(rules), folder_rows(&folders)];
+    let (rules, folders) = (&catalog.project_rules, local_folders(context).await?);
+    let given =
+        [scope_row(scope), change_rows(changes), rule_rows(rules), price_rows(&catalog.prices), folder_rows(&folders)];
     for (name, rows) in GIVEN.into_iter().zip(given) {
         context.register_table(name, holder.hold_rows(rows.map_err(DataFusionError::from)?).await?)?;
     }
@@ -65,6 +68,14 @@ async fn local_folders(context: &SessionContext) -> Result<Vec<String>, Error> {
 
 fn folder_rows(folders: &[String]) -> Result<RecordBatch, ArrowError> {
     RecordBatch::try_from_iter([("folder", Arc::new(StringArray::from_iter_values(folders)) as ArrayRef)])
+}
+
+fn price_rows(prices: &[Price]) -> Result<RecordBatch, ArrowError> {
+    let models = Arc::new(StringArray::from_iter_values(prices.iter().map(|it| &it.model))) as ArrayRef;
+    let amounts = Price::COLUMNS.into_iter().enumerate().map(|(index, name)| {
+        (name, Arc::new(Float64Array::from_iter(prices.iter().map(|it| it.amounts[index]))) as ArrayRef, true)
+    });
+    RecordBatch::try_from_iter_with_nullable([("model", models, false)].into_iter().chain(amounts))
 }
 
 fn rule_rows(rules: &[ProjectRule]) -> Result<RecordBatch, ArrowError> {

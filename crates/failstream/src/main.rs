@@ -16,7 +16,8 @@ use clap::CommandFactory;
 use app::App;
 use cli::{Cli, Command, FormatName, RulesCommand};
 use commands::{
-    accept, check, decide, effect, forget, graph, ingest, list, modes, report, review, rules, show, taxonomy, upkeep,
+    accept, bill, check, decide, effect, forget, graph, ingest, list, modes, report, review, rules, show, taxonomy,
+    upkeep,
 };
 
 #[global_allocator]
@@ -53,6 +54,7 @@ fn run(cli: Cli) -> Result<ExitCode> {
         }
         Command::Ingest(args) => ingest::run(app, args),
         Command::Report(args) => report::run(app, args),
+        Command::Bill { by, filters } => bill::run(app, by, filters),
         Command::Proposals(filters) => list::proposals(app, filters),
         Command::Findings(filters) => list::findings(app, filters),
         Command::Show { id, filters } => show::run(app, id, filters),

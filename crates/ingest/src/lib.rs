@@ -56,7 +56,7 @@ use trial::Trial;
 
 /// Raise it when a reader or the redactor changes what it stores: files are then read again, and
 /// the new rows supersede the old.
-const INGEST_VERSION: i32 = 2;
+const INGEST_VERSION: i32 = 3;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

@@ -130,7 +130,7 @@ impl<'a> Recorder<'a> {
         if let Some(first) = self.rows.requests.pop_if(is_continued) {
             (request.source_line, request.started_at) = (first.source_line, first.started_at);
         }
-        request.model.iter_mut().for_each(|model| self.ingest.redactor.redact_in_place(model));
+        request.model.iter_mut().chain(&mut request.tier).for_each(|text| self.ingest.redactor.redact_in_place(text));
         self.tally.is_fruitful = true;
         self.rows.requests.push(request);
     }

@@ -77,6 +77,12 @@ pub struct Request {
     pub output_tokens: Option<i64>,
     pub context_window: Option<i64>,
     pub stop_reason: Option<String>,
+    /// Those of the cache writes that last an hour. Files of the first release lack this column and the next two.
+    pub cache_write_1h_tokens: Option<i64>,
+    /// The speed or priority that it was billed at, as the log names it.
+    pub tier: Option<String>,
+    /// None for a step. `advisor` is another model's pass inside one, and `turn` the sum of a turn's steps.
+    pub kind: Option<String>,
 }
 
 /// A tool call, without its result, which may come earlier, later or in another file.
@@ -210,6 +216,8 @@ pub mod event {
     /// The size of a request's context, where its usage adds up several passes. Its id is the request's.
     pub const CONTEXT_SIZE: &str = "context_size";
     pub const CONTEXT_WINDOW: &str = "context_window";
+    /// What the client itself says that the session has cost so far.
+    pub const CLIENT_TOTAL: &str = "client_total";
     pub const TURN_END: &str = "turn_end";
     pub const RUN_END: &str = "run_end";
 }

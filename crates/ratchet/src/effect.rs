@@ -11,6 +11,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::change::RuleAction;
 use crate::comparison::{Difference, Tally, Verdict, compare};
+use crate::cost::{self, CostChange, SessionCost};
 use crate::history::{PastCall, Prompt};
 use crate::ledger::Standing;
 use crate::measure::{Measure, is_met, runs};
@@ -35,6 +36,9 @@ pub struct MarkedCall {
     pub client_version: Option<String>,
     pub model: Option<String>,
     pub marks: Vec<String>,
+    /// Of the whole session, as far as it has a price.
+    pub session_nanos: Option<i64>,
+    pub session_requests: Option<u64>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -53,6 +57,8 @@ pub struct Effect {
     pub before: Tally,
     pub after: Tally,
     pub difference: Option<Difference>,
+    /// Only of a `trim`, whose verdict rests on it.
+    pub usd_per_request: Option<CostChange>,
     /// Some of the counted prompts are inferred from the rules, and not in the log.
     pub is_estimate: bool,
     pub notes: Vec<String>,
@@ -110,6 +116,7 @@ pub fn effect(standing: &Standing, marked: &[MarkedCall], project: &Project) -> 
             let commands = marked.iter().filter(|call| call.has_any(&["action:shell".to_owned()]));
             ("a command asked for its shape", commands.map(|call| (call, asking.contains(&*call.call_id))).collect())
         }
+        Measure::Cost => ("more than a tenth of the calls failed", rough_sessions(marked)),
         Measure::Marks { failure, failures, mut work } => {
             work.extend(decided.change.script.iter().map(|script| runs(&format!("bash {}", script.path))));
             shows_opportunities = !work.is_empty();
@@ -126,6 +133,16 @@ pub fn effect(standing: &Standing, marked: &[MarkedCall], project: &Project) -> 
     let (tally_before, tally_after) = (tally(&before), tally(&after));
     let (verdict, difference) =
         if shows_opportunities { compare(tally_before, tally_after) } else { (Verdict::NotEnoughData, None) };
+    let (verdict, usd_per_request) = match decided.kind {
+        Kind::Trim => {
+            notes.extend(match verdict {
+                Verdict::Worse => Some("Failed calls rose. Weigh that against the cost.".to_owned()),
+                _ => difference.map(|_| "Failed calls did not measurably rise.".to_owned()),
+            });
+            cost::compare(&session_costs(&before), &session_costs(&after))
+        }
+        _ => (verdict, None),
+    };
     if !shows_opportunities {
         let later = marked.iter().filter(|call| call.session_started_at.is_some_and(|start| start >= standing.at));
         let later = later.map(|call| &call.session_id).collect::<HashSet<_>>().len();
@@ -151,12 +168,28 @@ pub fn effect(standing: &Standing, marked: &[MarkedCall], project: &Project) -> 
         before: tally_before,
         after: tally_after,
         difference,
+        usd_per_request,
         is_estimate,
         notes,
         has_instruction: decided.change.instruction.is_some(),
         is_idle: shows_opportunities && idle_sessions.len() >= IDLE_SESSIONS,
         later_failures: after.iter().filter(|(_, failed)| *failed).map(|(call, _)| call.call_id.clone()).collect(),
     }
+}
+
+/// The first call of each session, and whether many of the session's calls failed.
+fn rough_sessions(marked: &[MarkedCall]) -> Vec<Trial<'_>> {
+    let mut sessions: BTreeMap<&str, (&MarkedCall, usize, usize)> = BTreeMap::new();
+    for call in marked {
+        let (_, calls, failed) = sessions.entry(&call.session_id).or_insert((call, 0, 0));
+        *calls += 1;
+        *failed += usize::from(call.marks.iter().any(|mark| mark.starts_with("family:")));
+    }
+    sessions.into_values().map(|(first, calls, failed)| (first, failed * 10 > calls)).collect()
+}
+
+fn session_costs(trials: &[Trial]) -> Vec<SessionCost> {
+    trials.iter().filter_map(|(call, _)| Some((call.session_nanos? as f64, call.session_requests? as f64))).collect()
 }
 
 /// The calls that the change's rules cover, and whether any of their prompts is inferred.

@@ -17,7 +17,9 @@ pub struct Incident {
     pub step_id: String,
     pub duration_ms: Option<u64>,
     pub tokens: Option<u64>,
-    /// What sparing the call's step is worth, in millionths; less for older calls.
+    /// What its step added to the bill, in billionths of a dollar.
+    pub step_nanos: Option<u64>,
+    /// What sparing the call's step is worth, in millionths of a dollar; less for older calls.
     pub worth: u64,
 }
 
@@ -54,6 +56,34 @@ pub struct Savings {
     pub seconds: Option<u64>,
     pub tokens: Option<u64>,
     pub prompts: Option<u64>,
+    /// At list prices.
+    pub usd: Option<Usd>,
+    /// The range of a `trim`.
+    pub usd_low: Option<Usd>,
+    pub usd_high: Option<Usd>,
+}
+
+/// Dollars, held as whole millionths, so that sums and copies are exact.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(from = "f64", into = "f64")]
+pub struct Usd(i64);
+
+impl Usd {
+    pub(crate) fn from_nanos(nanos: f64) -> Self {
+        Self::from(nanos / 1e9)
+    }
+}
+
+impl From<f64> for Usd {
+    fn from(dollars: f64) -> Self {
+        Self((dollars * 1e6).round() as i64)
+    }
+}
+
+impl From<Usd> for f64 {
+    fn from(usd: Usd) -> Self {
+        usd.0 as f64 / 1e6
+    }
 }
 
 impl Evidence {
@@ -96,6 +126,8 @@ impl Savings {
             seconds: sum(|it| it.seconds),
             tokens: sum(|it| it.tokens),
             prompts: sum(|it| it.prompts),
+            usd: parts.iter().filter_map(|it| it.usd).reduce(|one, other| Usd(one.0.saturating_add(other.0))),
+            ..Self::default()
         }
     }
 
@@ -105,7 +137,10 @@ impl Savings {
             steps: sum_over_steps(incidents, |_| Some(1)),
             seconds: sum_over_steps(incidents, |it| it.duration_ms).map(|ms| ms.saturating_add(500) / 1000),
             tokens: sum_over_steps(incidents, |it| it.tokens),
-            prompts: None,
+            usd: sum_over_steps(incidents, |it| it.step_nanos)
+                .or(incidents.is_empty().then_some(0))
+                .map(|it| Usd::from_nanos(it as f64)),
+            ..Self::default()
         }
     }
 }

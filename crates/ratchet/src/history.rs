@@ -32,7 +32,9 @@ pub struct PastCallRow {
     started_at: Option<Timestamp>,
     duration_ms: Option<u64>,
     tokens: Option<u64>,
+    step_nanos: Option<u64>,
     worth: u64,
+    prompt_worth: u64,
     pub tool: String,
     target: Option<String>,
     command: Option<String>,
@@ -65,7 +67,9 @@ pub struct PastCall {
     pub started_at: Option<Timestamp>,
     duration_ms: Option<u64>,
     tokens: Option<u64>,
+    step_nanos: Option<u64>,
     pub worth: u64,
+    pub prompt_worth: u64,
     pub target: Option<Arc<str>>,
     pub outcome: Arc<str>,
     pub cause: Option<Arc<str>>,
@@ -123,7 +127,9 @@ impl History {
             started_at: row.started_at,
             duration_ms: row.duration_ms,
             tokens: row.tokens,
+            step_nanos: row.step_nanos,
             worth: row.worth,
+            prompt_worth: row.prompt_worth,
             target: row.target.map(&mut share),
             outcome: share(row.outcome),
             cause: row.cause.map(&mut share),
@@ -180,6 +186,7 @@ impl PastCall {
             step_id: self.step_id.to_string(),
             duration_ms: self.duration_ms,
             tokens: self.tokens,
+            step_nanos: self.step_nanos,
             worth: self.worth,
         }
     }
@@ -190,7 +197,7 @@ impl PastCall {
         call: &'a Call,
         mode: Mode,
     ) -> failstream_policy::Prompt<'a, Call, Mode> {
-        let (weight, observed) = (self.worth.max(1), self.prompt.is_some());
+        let (weight, observed) = (self.prompt_worth.max(1), self.prompt.is_some());
         failstream_policy::Prompt { call, mode, session: &self.session_id, weight, observed }
     }
 

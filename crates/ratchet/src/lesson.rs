@@ -59,7 +59,7 @@ pub(crate) fn propose(project: &Project, pattern: &Pattern, words: fn(&Facts) ->
     }
     let mut proposal = project.propose(draft, pattern.origin.clone(), &pattern.incidents);
     if *template == Template::Workaround {
-        (proposal.saves, proposal.worth) = (Savings::default(), proposal.worth / WORKAROUND_DISCOUNT);
+        (proposal.saves, proposal.worth) = (Savings::of(&[]), proposal.worth / WORKAROUND_DISCOUNT);
     }
     if is_lesson {
         proposal.support = pattern.support;

@@ -8,6 +8,8 @@ pub(crate) enum Measure {
     Prompts,
     /// By the prompts for commands of the shape that the subject names.
     Shape,
+    /// By the cost of a request.
+    Cost,
     Marks {
         /// What counts as a failure, in words.
         failure: &'static str,

@@ -145,8 +145,8 @@ pub(crate) fn worth(call: &PastCall) -> u64 {
     match call.prompt {
         Some(Prompt::Unanswered) => call.worth,
         _ if call.met_sandbox => call.worth,
-        Some(Prompt::Approved) => call.worth / 2,
-        _ => call.worth / 10,
+        Some(Prompt::Approved) => call.prompt_worth,
+        _ => call.prompt_worth / 5,
     }
 }
 

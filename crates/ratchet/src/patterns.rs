@@ -19,6 +19,10 @@ pub struct PatternCall {
     pub fix_sessions: Option<u64>,
     pub exceptions: Option<u64>,
     pub min_sessions: Option<u64>,
+    pub low_nanos: Option<i64>,
+    pub usual_nanos: Option<i64>,
+    pub high_nanos: Option<i64>,
+    pub saved_worth: Option<i64>,
     #[serde(flatten)]
     pub incident: Incident,
 }
@@ -31,6 +35,9 @@ pub(crate) struct Pattern<'a> {
     /// The largest that any call gave.
     pub amount: Option<u64>,
     pub support: Support,
+    /// What a replay says that it saves at worst, usually and at best, in billionths of a dollar.
+    pub saved_nanos: [i64; 3],
+    pub saved_worth: i64,
     pub incidents: Vec<&'a Incident>,
 }
 
@@ -67,9 +74,19 @@ pub(crate) fn group(calls: &[PatternCall]) -> Vec<Pattern<'_>> {
             exceptions: calls.iter().filter_map(|call| call.exceptions).max().unwrap_or_default(),
             min_sessions: calls.iter().filter_map(|call| call.min_sessions).max().unwrap_or_default(),
         },
+        saved_nanos: [
+            sum(&calls, |it| it.low_nanos),
+            sum(&calls, |it| it.usual_nanos),
+            sum(&calls, |it| it.high_nanos),
+        ],
+        saved_worth: sum(&calls, |it| it.saved_worth),
         incidents: calls.iter().map(|call| &call.incident).collect(),
     });
     patterns.collect()
+}
+
+fn sum(calls: &[&PatternCall], amount: fn(&PatternCall) -> Option<i64>) -> i64 {
+    calls.iter().filter_map(|call| amount(call)).fold(0, i64::saturating_add)
 }
 
 /// The distinct values, the most frequent first.

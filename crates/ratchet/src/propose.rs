@@ -13,7 +13,7 @@ use crate::project::Project;
 use crate::proposal::Proposal;
 use crate::template::Remedy;
 use crate::workspace::Workspace;
-use crate::{bind, close, delegate, lesson, open, promote, route, tighten, tune, verify};
+use crate::{bind, close, delegate, lesson, open, promote, route, tighten, trim, tune, verify};
 
 /// What proposals rest on, besides a project's own calls.
 pub struct ProposalInputs<'a> {
@@ -59,6 +59,7 @@ impl Judgement {
                 Remedy::Script => promote::propose(project, pattern),
                 Remedy::StopHook => verify::propose(project, pattern),
                 Remedy::ReadOnlyDelegate => delegate::propose(project, pattern),
+                Remedy::Trim(draft) => trim::propose(project, pattern, draft),
                 Remedy::None => None,
             };
             proposals.extend(proposal);

@@ -87,7 +87,7 @@ pub(crate) fn propose(project: &Project, calls: &[&PastCall], choice: &Choice, m
         let origin = Origin::new(Template::Steer, shape.name().to_owned(), None);
         let incidents = project.incidents(own.iter().copied());
         let proposal = Proposal {
-            saves: Savings { prompts: Some(own.len() as u64), ..Savings::default() },
+            saves: Savings { prompts: Some(own.len() as u64), ..Savings::of(&[]) },
             is_estimate: own.iter().any(|call| call.prompt.is_none()),
             // Advice is not always followed.
             worth: own.iter().map(|call| open::worth(call)).sum::<u64>() / 2,

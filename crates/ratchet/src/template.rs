@@ -11,6 +11,9 @@ use serde::de::IntoDeserializer;
 use serde::{Deserialize, Serialize};
 
 use crate::measure::{self, Measure};
+use crate::patterns::Pattern;
+use crate::project::Project;
+use crate::trim;
 use crate::wording::{self, Advice, Facts};
 
 /// The ledger stores these names, so none may change or go.
@@ -46,6 +49,13 @@ pub enum Template {
     ProtectedBranch,
     UnknownColumn,
     Steer,
+    CompactEarlier,
+    CapOutput,
+    NarrowerRead,
+    QuieterCommand,
+    UnusedTools,
+    LongInstructions,
+    IdleSessions,
     DefaultTimeout,
     SlowCommand,
     LargeFile,
@@ -82,6 +92,7 @@ pub enum Kind {
     Promote,
     Tighten,
     Verify,
+    Trim,
 }
 
 /// Where a proposal stands in the report.
@@ -105,6 +116,7 @@ const CLOSE: Class = Class { kind: Kind::Close, category: Some("denial"), layer:
 const ROUTE: Class = Class { kind: Kind::Close, category: Some("audit"), layer: "permissions" };
 const OPEN: Class = Class { kind: Kind::Open, category: Some("denial"), layer: "permissions" };
 const STEER: Class = Class { kind: Kind::Teach, category: Some("denial"), layer: "guides" };
+const TRIM: Class = Class { kind: Kind::Trim, category: Some("context"), layer: "context" };
 const TIGHTEN: Class = Class { kind: Kind::Tighten, category: None, layer: "permissions" };
 
 /// How a pattern becomes a change.
@@ -120,6 +132,8 @@ pub(crate) enum Remedy {
     Script,
     StopHook,
     ReadOnlyDelegate,
+    /// A change whose saving a query has replayed.
+    Trim(fn(&Project, &Pattern) -> trim::Trim),
     /// No query proposes it: it comes from the rules themselves, or only an old ledger holds it.
     None,
 }
@@ -170,6 +184,7 @@ impl Template {
             |class, remedy, measure, boundary| Traits { boundary: Some(boundary), ..traits(class, remedy, measure) };
         let lesson = |words, measure| traits(LESSON, Line(words), measure);
         let misuse = |words, measure| deniable(LESSON, Line(words), measure, Boundary::Command).shared();
+        let trim = |draft| traits(TRIM, Remedy::Trim(draft), |_, _| Measure::Cost);
         match self {
             Self::Flag => misuse(wording::flag, measure::last_word).personal(),
             Self::Subcommand => misuse(wording::subcommand, measure::subcommand).personal(),
@@ -204,6 +219,13 @@ impl Template {
             Self::ProtectedBranch => lesson(wording::protected_branch, measure::known_fault).shared(),
             Self::UnknownColumn => lesson(wording::unknown_column, measure::known_fault).shared(),
             Self::Steer => traits(STEER, Remedy::None, |_, _| Measure::Shape),
+            Self::CompactEarlier => trim(trim::compact_earlier),
+            Self::CapOutput => trim(trim::cap_output),
+            Self::NarrowerRead => trim(trim::narrower_read),
+            Self::QuieterCommand => trim(trim::quieter_command),
+            Self::UnusedTools => trim(trim::unused_tools),
+            Self::LongInstructions => trim(trim::long_instructions),
+            Self::IdleSessions => trim(trim::idle_sessions),
             Self::Habit => traits(HABIT, Remedy::None, measure::habit),
             Self::DefaultTimeout => traits(TIMEOUT, Remedy::LongerTimeout, measure::timeout),
             Self::SlowCommand => traits(TIMEOUT, Line(wording::slow_command), measure::timeout),

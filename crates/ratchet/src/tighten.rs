@@ -13,8 +13,8 @@ use crate::project::Project;
 use crate::proposal::{Draft, Force, Proposal};
 use crate::template::{Origin, Template};
 
-/// A risk ranks with ten wasted steps; mere clutter comes last.
-const WORTH_OF_A_RISK: u64 = 10_000_000;
+/// A risk ranks with a dollar, or about ten wasted steps; mere clutter comes last.
+const WORTH_OF_A_RISK: u64 = 1_000_000;
 
 /// Empty for an agent whose settings cannot be audited.
 pub fn audit(project: &Project, holds_secret: SecretTest) -> Vec<AuditItem> {
@@ -81,7 +81,7 @@ pub(crate) fn propose(
         Proposal {
             files: vec![shown],
             force: Force::Binds,
-            saves: Savings::default(),
+            saves: Savings::of(&[]),
             worth: if is_risk { WORTH_OF_A_RISK } else { 0 },
             ..project.propose(Draft { title, change, notes }, origin, &[])
         }

@@ -231,9 +231,13 @@ impl Workspace {
             && change.instruction.iter().all(has_line)
     }
 
-    /// The settings that we propose are limits, which a larger one already meets.
+    /// The settings that we propose are limits. A longer time meets one too, and so does a smaller size.
     fn meets(&self, setting: &Setting) -> bool {
-        self.rules.setting(&setting.name).and_then(|value| value.parse::<u64>().ok()) >= setting.value.parse().ok()
+        let present = self.rules.setting(&setting.name).and_then(|value| value.parse::<u64>().ok());
+        let is_time = self.capabilities().timeout_setting == Some(&setting.name);
+        present
+            .zip(setting.value.parse().ok())
+            .is_some_and(|(present, wanted)| if is_time { present >= wanted } else { present <= wanted })
     }
 
     /// A message for each file that counts, and whose rules are not known.

@@ -25,6 +25,7 @@ impl Report {
         let Self {
             filters,
             totals: _,
+            spend,
             proposals,
             effects,
             incurable_prompts,
@@ -42,6 +43,10 @@ impl Report {
         let [mut project, mut session, mut call] = ["project", "session", "call"].map(|it| Aliases(it, HashMap::new()));
         projects.iter_mut().filter_map(|it| it.project.as_mut()).for_each(|name| project.replace(name));
         filters.project = filters.project.as_ref().map(|_| "withheld".to_owned());
+        spend.unpriced_models.fill(Some("withheld".to_owned()));
+        for cause in spend.causes.iter_mut().filter(|it| it.key == "tool_output") {
+            (cause.parts, cause.worst) = (Vec::new(), Vec::new());
+        }
         incurable_prompts.clear();
         previews.clear();
         for proposal in proposals {
@@ -108,6 +113,7 @@ fn title(kind: Kind) -> &'static str {
         Kind::Tune => "Prevent a timeout or an oversized output",
         Kind::Promote => "Turn a recurring command into a script",
         Kind::Verify => "Run the project's check when a turn ends",
+        Kind::Trim => "Send less context with each request",
         Kind::Tighten => "Remove or narrow a grant",
     }
 }

@@ -107,6 +107,7 @@ pub fn session(session: &Session) -> String {
     page.fact("Project", session.project.as_deref().unwrap_or_default());
     let period = phrases::period(session.started_at, session.ended_at);
     page.fact("Size", &format!("{}{period}", counted(session.calls.len() as u64, "call")));
+    session.context.describe(&mut page);
     let summary = |it: &Finding| one_line(it.summary.as_deref().unwrap_or(&it.classifier), QUOTE_LIMIT);
     page.section("Findings", session.findings.iter().map(|it| format!("{} {}", it.finding_id, summary(it))));
     let unsuccessful = session.calls.iter().filter(|call| call.outcome != "ok");

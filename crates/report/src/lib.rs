@@ -3,6 +3,7 @@
 //! Internal to failstream: the public interface is the command line and its SQL views.
 
 mod anonymous;
+pub mod bill;
 pub mod detail;
 pub mod gate;
 pub mod graph;

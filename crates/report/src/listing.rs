@@ -64,7 +64,7 @@ impl Listing {
         }
         for (name, column) in self.columns.iter().zip(table.column_iter_mut()) {
             column.set_padding((0, 1));
-            if self.rows.iter().any(|row| field(row, name).is_number()) {
+            if self.rows.iter().any(|row| is_amount(field(row, name))) {
                 column.set_cell_alignment(CellAlignment::Right);
             }
             // An id that is wrapped cannot be copied.
@@ -106,6 +106,16 @@ pub fn json(value: &impl Serialize) -> Result<String, Error> {
 fn field<'a>(row: &'a Map<String, Value>, column: &str) -> &'a Value {
     let nested = || column.split_once('.').and_then(|(outer, inner)| row.get(outer)?.get(inner));
     row.get(column).or_else(nested).unwrap_or(&Value::Null)
+}
+
+/// A number, or one that is already written out for a person.
+fn is_amount(value: &Value) -> bool {
+    let is_written = |text: &str| {
+        let digits = text.trim_start_matches('$');
+        digits.starts_with(|it: char| it.is_ascii_digit())
+            && digits.chars().all(|it| it.is_ascii_digit() || it == ',' || (it == '.' && digits != text))
+    };
+    value.is_number() || value.as_str().is_some_and(is_written)
 }
 
 fn text(value: &Value) -> String {

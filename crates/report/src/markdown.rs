@@ -5,7 +5,7 @@ use failstream_ratchet::{Effect, Proposal};
 use crate::plots::{Plot, Plots};
 use crate::report::{Finding, Report};
 use crate::text::{code_block, code_span, counted, grouped, rate, sentence};
-use crate::{phrases, ratchet};
+use crate::{bill, phrases, ratchet};
 
 const PROPOSALS_IN_FULL: usize = 20;
 const REASONS: usize = 10;
@@ -17,6 +17,15 @@ pub fn markdown(report: &Report, plots: &Plots) -> String {
     let mut blocks =
         vec!["# failstream report".to_owned(), format!("{}. Dates are in UTC.", phrases::coverage(report))];
     blocks.extend(phrases::scope_notes(report).map(|note| sentence(&note)));
+    if !report.spend.causes.is_empty() {
+        let spend = &report.spend;
+        blocks.extend([
+            "## Where the money went".to_owned(),
+            spend.headline() + ".",
+            code_block(&spend.chart().join("\n")),
+        ]);
+        blocks.push(sentence(&format!("{} {}", bill::METHOD, spend.caveats().join(" "))));
+    }
     blocks.push("## Proposals".to_owned());
     if report.proposals.is_empty() {
         blocks.push(phrases::nothing_to_propose(report));

@@ -1,12 +1,12 @@
 //! Wording that the summary, the reports and `show` share. None of it is escaped yet.
 
 use failstream_ratchet::{
-    Change, Confidence, Evidence, Force, Harness, PromptsWithoutRule, Proposal, Replay, RuleAction, Savings,
+    Change, Confidence, Evidence, Force, Harness, PromptsWithoutRule, Proposal, Replay, RuleAction, Savings, Usd,
 };
 use jiff::Timestamp;
 
 use crate::report::{Category, Cost, Report};
-use crate::text::{counted, duration, grouped, rate_of};
+use crate::text::{counted, dollars, duration, grouped, rate_of};
 
 pub(crate) const RATES: &str = "Each rate counts only the calls or threads in which the category could have been seen. \
     A thread is a session's main agent or one of its delegates. A step is one model request, and tokens leave out cache reads. \
@@ -110,7 +110,7 @@ pub(crate) fn cost(cost: &Cost) -> String {
             steps: known(cost.cost_steps),
             seconds: known(cost.cost_seconds),
             tokens: known(cost.cost_tokens),
-            prompts: None,
+            ..Savings::default()
         },
         false,
     )
@@ -165,7 +165,10 @@ pub(crate) fn largest_source_of_prompts(report: &Report) -> Option<String> {
 
 fn amounts(savings: &Savings, is_estimate: bool) -> String {
     let some = |amount: Option<u64>| amount.filter(|&amount| amount > 0);
+    let usd = |usd: Usd| dollars(usd.into());
+    let range = savings.usd_low.zip(savings.usd_high).map(|(low, high)| format!(" ({} to {})", usd(low), usd(high)));
     let parts = [
+        savings.usd.filter(|&it| it > Usd::default()).map(|it| usd(it) + &range.unwrap_or_default()),
         some(savings.prompts).map(|count| prompts(count, is_estimate)),
         some(savings.steps).map(|steps| counted(steps, "step")),
         some(savings.seconds).map(duration),
@@ -181,6 +184,9 @@ pub(crate) fn evidence(evidence: &Evidence) -> String {
 
 pub(crate) fn force(proposal: &Proposal) -> &'static str {
     match (proposal.force, proposal.loosens) {
+        (Force::Advises, _) if proposal.change == Change::default() => {
+            "advises: it is for you to act on, and changes no file"
+        }
         (Force::Advises, _) => "advises: the agent is told, and nothing makes it comply",
         (Force::Binds, true) if proposal.change.stop_hook.is_some() => {
             "binds, and loosens: the check runs without a prompt"

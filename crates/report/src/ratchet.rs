@@ -69,6 +69,15 @@ pub(crate) fn effect_facts(effect: &Effect) -> Vec<(&'static str, String)> {
         ("Before", sessions(effect.before)),
         ("After", sessions(effect.after)),
     ];
+    facts.extend(effect.usd_per_request.map(|cost| {
+        let [before, after, low, high] = [cost.before, cost.after, cost.low, cost.high].map(f64::from);
+        (
+            "A request",
+            format!(
+                "cost ${before:.4} before, and ${after:.4} after (95% interval of the change {low:+.4} to {high:+.4})"
+            ),
+        )
+    }));
     facts.extend(effect.difference.map(|difference| {
         let [estimate, low, high] = [difference.estimate, difference.low, difference.high].map(|it| 100.0 * it);
         ("Change", format!("{estimate:+.0} points (95% interval {low:+.0} to {high:+.0})"))

@@ -7,12 +7,14 @@ use failstream_ratchet::{Effect, Harness, PromptsWithoutRule, Proposal};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::bill::{Context, Spend};
 use crate::plots::PlotData;
 
 #[derive(Debug, Serialize)]
 pub struct Report {
     pub filters: Filters,
     pub totals: Totals,
+    pub spend: Spend,
     pub proposals: Vec<Proposal>,
     pub effects: Vec<Effect>,
     pub incurable_prompts: Vec<PromptsWithoutRule>,
@@ -176,6 +178,8 @@ pub struct Session {
     pub findings: Vec<Finding>,
     #[serde(default)]
     pub calls: Vec<CallLine>,
+    #[serde(default)]
+    pub context: Context,
 }
 
 impl Report {

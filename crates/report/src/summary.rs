@@ -13,6 +13,12 @@ const SHOWN_PER_KIND: usize = 2;
 pub fn summary(report: &Report, width: Option<u16>) -> String {
     let width = width.map_or(usize::MAX, usize::from).max(40);
     let mut lines = Vec::new();
+    if !report.spend.causes.is_empty() {
+        lines.push(format!("{} (`failstream bill`)", report.spend.headline()));
+        lines.extend(report.spend.chart().iter().map(|line| format!("  {line}").chars().take(width).collect()));
+        lines.extend(report.spend.unpriced());
+        lines.push(String::new());
+    }
     let decisions = decisions(&report.proposals);
     let shown = leading(&decisions);
     match decisions.len() {

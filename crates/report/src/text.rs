@@ -122,6 +122,15 @@ pub(crate) fn percent(share: f64) -> String {
     if share > 0.0 && share < 0.00005 { "<0.01%".to_owned() } else { format!("{:.decimals$}%", 100.0 * share) }
 }
 
+pub fn dollars(usd: f64) -> String {
+    let sign = if usd < 0.0 { "-" } else { "" };
+    match usd.abs() {
+        amount if amount >= 99.995 => format!("{sign}${}", grouped(amount.round() as u64)),
+        amount if amount > 0.0 && amount < 0.005 => format!("{sign}${amount:.4}"),
+        amount => format!("{sign}${amount:.2}"),
+    }
+}
+
 pub fn duration(seconds: u64) -> String {
     match seconds {
         0..120 => format!("{seconds} s"),

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use arrow::array::RecordBatch;
+use arrow::array::{RecordBatch, new_null_array};
+use arrow::datatypes::FieldRef;
 use failstream_model::Row;
 use object_store::ObjectStore;
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
@@ -105,6 +106,20 @@ impl Snapshot {
         let mut batches = ParquetRecordBatchReaderBuilder::try_new(self.medium.open(&file.key())?)
             .and_then(ParquetRecordBatchReaderBuilder::build)
             .map_err(Error::damaged(&place))?;
-        batches.try_for_each(|batch| visit(batch.map_err(Error::damaged(&place))?))
+        let schema = crate::tables()?.remove(file.table.as_str());
+        // A file of an earlier release lacks the columns that were added since.
+        let widen = |batch: RecordBatch| match schema.clone().filter(|it| it.fields().len() > batch.num_columns()) {
+            Some(schema) => {
+                let column = |field: &FieldRef| {
+                    batch
+                        .column_by_name(field.name())
+                        .cloned()
+                        .unwrap_or_else(|| new_null_array(field.data_type(), batch.num_rows()))
+                };
+                RecordBatch::try_new(schema.clone(), schema.fields().iter().map(column).collect())
+            }
+            None => Ok(batch),
+        };
+        batches.try_for_each(|batch| visit(batch.and_then(widen).map_err(Error::damaged(&place))?))
     }
 }

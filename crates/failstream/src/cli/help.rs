@@ -6,7 +6,7 @@ use clap::Command;
 
 const GROUPS: [(&str, &[&str]); 6] = [
     ("Every day", &["run", "review", "effect", "undo"]),
-    ("Look closer", &["proposals", "findings", "show", "report", "graph", "sql", "classifiers"]),
+    ("Look closer", &["bill", "proposals", "findings", "show", "report", "graph", "sql", "classifiers"]),
     ("Decide without a terminal", &["accept", "reject"]),
     ("Check rules and conduct", &["rules", "check", "modes", "taxonomy"]),
     ("Look after the store", &["ingest", "forget", "compact", "repair"]),

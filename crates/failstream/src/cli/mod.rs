@@ -7,6 +7,7 @@ mod taxonomy;
 use std::path::PathBuf;
 
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
+use failstream_analysis::By;
 use failstream_model::Micros;
 use failstream_policy::Scope;
 use failstream_queries::{Catalog, Role};
@@ -63,6 +64,14 @@ pub enum Command {
     Ingest(IngestArgs),
     /// Write the report as HTML, Markdown and JSON, and print a summary
     Report(ReportArgs),
+    /// Total the tokens and their cost at list prices, and show why they were spent
+    Bill {
+        /// project, day, model, agent, session, cause or tag:KEY
+        #[arg(long, default_value = "project")]
+        by: By,
+        #[command(flatten)]
+        filters: Filters,
+    },
     /// List the proposed changes, most valuable first
     Proposals(Filters),
     /// List what the classifiers found, costliest first

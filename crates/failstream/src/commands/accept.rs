@@ -95,7 +95,10 @@ fn print_patch(app: &App, proposal: &Proposal, destination: &Destination) -> Res
 
 fn checked_plan(proposal: &Proposal, workspace: &Workspace, destination: &Destination) -> Result<Vec<FileEdit>> {
     let id = &proposal.id;
-    ensure!(proposal.change != Change::default(), "{id} needs an edit by hand; `failstream show {id}` says why");
+    ensure!(
+        proposal.change != Change::default(),
+        "{id} changes no file, or needs an edit by hand; `failstream show {id}` says what to do"
+    );
     Ok(plan(&proposal.change, workspace, destination)?.into_iter().filter(FileEdit::has_effect).collect())
 }
 

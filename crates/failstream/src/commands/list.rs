@@ -11,7 +11,7 @@ use crate::cli::Filters;
 
 pub const PROPOSAL_COLUMNS: &str = "id kind agent project title rules rule_action instruction files force loosens layer \
                                     evidence.sessions evidence.calls saves.prompts saves.steps saves.seconds saves.tokens \
-                                    is_estimate scope confidence group";
+                                    is_estimate scope confidence group saves.usd";
 
 pub fn sql(app: &App, query: &str, filters: &Filters) -> Result<()> {
     let table = app.analysis(filters)?.engine.table(query, &[])?;

@@ -1,6 +1,7 @@
 //! One module per command, or per family of commands.
 
 pub mod accept;
+pub mod bill;
 pub mod check;
 pub mod decide;
 pub mod effect;

@@ -10,6 +10,7 @@ use super::interface::{Agent, Capabilities, Checked, TypedCall, in_words};
 use super::rules::{Denial, Rules};
 use crate::change::Change;
 use crate::history::PastCall;
+use crate::trim::Compaction;
 
 const HOME: &str = "CODEX_HOME";
 
@@ -37,6 +38,7 @@ impl Agent for Codex {
     fn capabilities(&self) -> Capabilities {
         Capabilities {
             has_rules: true,
+            compaction: Some(Compaction::ByHand { key: "model_auto_compact_token_limit", file: "Codex's config.toml" }),
             rule_start: Some(codex::RULE_START),
             rules_name_their_decision: true,
             sandbox_warning: Some(LEAVES_SANDBOX),

@@ -12,6 +12,7 @@ use serde_json::Value;
 use super::folders::Place;
 use super::rules::{NoRules, Rules};
 use crate::change::Change;
+use crate::trim::Compaction;
 
 /// What can be proposed for an agent besides instructions.
 #[derive(Debug, Clone, Copy)]
@@ -30,6 +31,9 @@ pub struct Capabilities {
     pub sandbox_warning: Option<&'static str>,
     /// The environment variable of its settings that holds a command's default time limit, in milliseconds.
     pub timeout_setting: Option<&'static str>,
+    /// The one that holds the most characters that a command's output may have.
+    pub output_setting: Option<&'static str>,
+    pub compaction: Option<Compaction>,
     pub stop_hook: Option<StopHook>,
     /// The project's folder of files that define types of delegate.
     pub delegate_folder: Option<&'static str>,
@@ -55,6 +59,8 @@ impl Capabilities {
         wildcard_rule: None,
         sandbox_warning: None,
         timeout_setting: None,
+        output_setting: None,
+        compaction: None,
         stop_hook: None,
         delegate_folder: None,
         script_folder: ".agents/scripts",

@@ -58,7 +58,7 @@ impl Machine {
     pub fn call(&self, agent: &str, number: usize, command: &str) -> Value {
         json!({
             "agent": agent, "project": self.root(), "session_id": format!("s{number}"), "call_id": format!("c{number}"),
-            "step_id": format!("t{number}"), "started_at": "2026-01-01T00:00:00Z", "worth": 1000, "tool": "Bash",
+            "step_id": format!("t{number}"), "started_at": "2026-01-01T00:00:00Z", "worth": 1000, "prompt_worth": 500, "tool": "Bash",
             "command": command, "outcome": "ok", "permission_mode": "default", "prompt": "approved",
             "is_escalated": true, "is_batch": false, "is_misuse": false,
         })

@@ -6,6 +6,7 @@ mod harness;
 mod narrowing;
 mod overview;
 mod proposals;
+mod spend;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
@@ -24,6 +25,7 @@ pub fn html(report: &Report, plots: &Plots) -> String {
     let narrowing = Narrowing::of(report);
     let has_calls = report.totals.calls > 0;
     let sections = [
+        ("spend", "Where the money went", spend::spend(&report.spend)),
         ("change", "What to change", Some(proposals::proposals(report, &narrowing))),
         ("effect", "Earlier decisions", Some(proposals::effects(report, &narrowing))),
         ("failures", "Failures", has_calls.then(|| overview::failures(report, plots))),

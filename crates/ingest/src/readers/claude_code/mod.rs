@@ -92,6 +92,7 @@ impl Reader {
             let new = record.parent_call_id.text().filter(|call| !self.running.contains(*call));
             self.running.extend(new.map(str::to_owned));
         }
+        self.client_total(record, line, out);
         let echo = record.data.object().and_then(|data| Some((data, data.message.object()?)));
         let (content, delegate_id) = match (record.kind(), echo) {
             ("progress", Some((data, echoed))) => {
@@ -124,6 +125,19 @@ impl Reader {
         for (index, event) in events.into_iter().enumerate() {
             let event_id = format!("{}:{index}", shared_id(&record_id(content, &origin)));
             out.event(&origin, Event { event_id, ..event });
+        }
+    }
+
+    fn client_total(&self, record: &Record, line: i64, out: &mut Recorder) {
+        if let (Some(usd), Some(session_id)) = (record.total_cost.scalar(), self.session_id.clone()) {
+            let event_id = shared_id(&format!("{session_id}:total:{usd}"));
+            let event = Event {
+                event_id,
+                kind: event::CLIENT_TOTAL.to_owned(),
+                details: detail("usd", &usd),
+                ..Event::default()
+            };
+            out.event(&Origin { session_id, delegate_id: None, line, time: None }, event);
         }
     }
 
@@ -213,14 +227,15 @@ impl Reader {
             Request {
                 request_id: request_id.clone(),
                 model: message.model.string(),
-                input_tokens: usage.and_then(|usage| usage.input_tokens.count()),
-                cache_read_tokens: usage.and_then(|usage| usage.cache_read_input_tokens.count()),
-                cache_write_tokens: usage.and_then(|usage| usage.cache_creation_input_tokens.count()),
-                output_tokens: usage.and_then(|usage| usage.output_tokens.count()),
                 stop_reason: message.stop_reason.string(),
-                ..Request::default()
+                ..usage.map(Usage::request).unwrap_or_default()
             },
         );
+        // The outer counts leave these out.
+        for (index, pass) in usage.iter().flat_map(|usage| usage.passes("advisor_message")).enumerate() {
+            let (request_id, kind) = (format!("{request_id}:advisor:{index}"), Some("advisor".to_owned()));
+            out.request(origin, Request { request_id, kind, model: pass.model.string(), ..pass.request() });
+        }
         for block in message.blocks().filter(|block| block.kind.text() == Some("tool_use")) {
             let Some(native_id) = block.id.text() else {
                 out.tally.unknown_records += 1;

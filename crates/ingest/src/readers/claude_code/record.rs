@@ -3,6 +3,7 @@
 
 use std::collections::BTreeMap;
 
+use failstream_model::Request;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
@@ -112,6 +113,8 @@ pub struct Record<'a> {
     #[serde(rename = "tool_use_id")]
     pub task_call_id: Lenient<'a>,
     pub status: Lenient<'a>,
+    #[serde(rename = "totalCostUSD", alias = "total_cost_usd")]
+    pub total_cost: Lenient<'a>,
 
     leaf_uuid: Lenient<'a>,
     message_id: Lenient<'a>,
@@ -186,11 +189,16 @@ objects! {
         cache_read_input_tokens,
         cache_creation_input_tokens,
         output_tokens,
+        cache_creation: Lenient<'a, CacheCreation<'a>>,
+        speed,
+        model,
         // The passes of one request, which are usages with a `type`.
         iterations: Objects<'a, Usage<'a>>,
         #[serde(rename = "type")]
         kind,
     }
+
+    CacheCreation("snake_case") { ephemeral_1h_input_tokens, }
 
     Block("snake_case") {
         #[serde(rename = "type")]
@@ -274,10 +282,31 @@ impl Usage<'_> {
         Some(self.input_tokens.count()? + cached.into_iter().flatten().sum::<i64>())
     }
 
+    /// The outer split of a request of several passes covers only the first.
+    fn hour_tokens(&self) -> Option<i64> {
+        let own = |usage: &Self| usage.cache_creation.object()?.ephemeral_1h_input_tokens.count();
+        self.passes("message").filter_map(own).reduce(i64::saturating_add).max(own(self))
+    }
+
+    pub fn passes(&self, kind: &str) -> impl DoubleEndedIterator<Item = &Self> {
+        self.iterations.list().iter().filter_map(Lenient::object).filter(move |pass| pass.kind.text() == Some(kind))
+    }
+
+    pub fn request(&self) -> Request {
+        Request {
+            input_tokens: self.input_tokens.count(),
+            cache_read_tokens: self.cache_read_input_tokens.count(),
+            cache_write_tokens: self.cache_creation_input_tokens.count(),
+            cache_write_1h_tokens: self.hour_tokens(),
+            output_tokens: self.output_tokens.count(),
+            tier: self.speed.text().filter(|speed| *speed != "standard").map(str::to_owned),
+            ..Request::default()
+        }
+    }
+
     /// The context of the model's last pass, if the counts add up several, as around a call of the advisor.
     pub fn last_pass_tokens(&self) -> Option<i64> {
-        let mut passes = self.iterations.list().iter().filter_map(Lenient::object);
-        let last = passes.rfind(|pass| pass.kind.text() == Some("message"))?.context_tokens();
+        let last = self.passes("message").next_back()?.context_tokens();
         last.filter(|&tokens| tokens > 0 && last != self.context_tokens())
     }
 }

@@ -37,7 +37,7 @@ const ENVELOPES: [&str; 5] = ["session_meta", "turn_context", "response_item", "
 const PASSED_OVER: &str = "world_state inter_agent_communication_metadata token_usage_record state reasoning \
     ghost_snapshot compaction agent_message agent_reasoning agent_reasoning_raw_content context_compacted \
     web_search_end image_generation_end view_image_tool_call entered_review_mode exited_review_mode undo_completed \
-    thread_name_updated thread_goal_updated thread_settings_applied thread_rolled_back guardian_assessment \
+    thread_name_updated thread_goal_updated thread_rolled_back guardian_assessment \
     sub_agent_activity collab_agent_spawn_end collab_agent_interaction_end collab_waiting_end collab_close_end \
     collab_resume_end dynamic_tool_call_request dynamic_tool_call_response additional_tools context_compaction \
     inter_agent_communication";
@@ -82,11 +82,20 @@ fn read(input: &mut Input, out: &mut Recorder) -> Result<(), Error> {
     Ok(())
 }
 
+/// Its input includes what was read from the cache, and what was written to it.
+fn usage(counts: &Value) -> Request {
+    let request = cached_within(&counts["input_tokens"], &counts["cached_input_tokens"], &counts["output_tokens"]);
+    let written = counts["cache_write_input_tokens"].count();
+    let input_tokens = request.input_tokens.map(|input| (input - written.unwrap_or(0)).max(0));
+    Request { input_tokens, cache_write_tokens: written, ..request }
+}
+
 struct Rollout {
     session: Session,
     calls: Calls,
     is_bare: bool,
     model: Option<String>,
+    tier: Option<String>,
     /// The thread that wrote the records first, which a copy names too.
     lineage: String,
     turn_id: Option<String>,
@@ -133,6 +142,7 @@ impl Rollout {
             calls: Calls::default(),
             is_bare: !first.has("payload"),
             model: None,
+            tier: None,
             turn_id: None,
             totals: String::new(),
             events: 0,
@@ -156,6 +166,9 @@ impl Rollout {
                 self.model = payload["model"].scalar().or(self.model.take());
                 self.session.cwd = payload["cwd"].scalar().or(self.session.cwd.take());
                 self.calls.take_policy(payload);
+            }
+            "thread_settings_applied" => {
+                self.tier = payload["thread_settings"]["service_tier"].scalar().filter(|tier| tier != "default");
             }
             "task_started" | "turn_started" => {
                 self.end_turn(out);
@@ -241,10 +254,13 @@ impl Rollout {
         (self.totals, self.events) = (totals, 0);
         let request = Request {
             model: self.model.clone(),
+            tier: self.tier.clone(),
             context_window: info["model_context_window"].count(),
-            ..cached_within(&last["input_tokens"], &last["cached_input_tokens"], &last["output_tokens"])
+            ..usage(last)
         };
-        self.session.request(out, self.key(&self.totals), request);
+        if last["input_tokens"].count().max(last["output_tokens"].count()) > Some(0) {
+            self.session.request(out, self.key(&self.totals), request);
+        }
         self.calls.end_step(&mut self.session, out);
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use failstream_model::{Details, action, digest, event, log_rank};
+use failstream_model::{Details, Request, action, digest, event, log_rank};
 use serde_json::{Value, json};
 
 use super::{AGENT, output};
@@ -39,8 +39,16 @@ fn read(input: &mut Input, out: &mut Recorder) -> Result<(), Error> {
         session.at(out, record.line, None);
         match line["type"].text().unwrap_or_default() {
             "turn.started" => session.event(out, key, event::PROMPT, Details::new()),
-            // Its usage is a sum over requests, and no context's size.
-            "turn.completed" => session.event(out, key, event::TURN_END, Details::new()),
+            "turn.completed" => {
+                // Its usage is a sum over requests, and no context's size.
+                let request = Request {
+                    request_id: session.id(&key),
+                    kind: Some("turn".to_owned()),
+                    ..super::usage(&line["usage"])
+                };
+                out.request(&session.origin, request);
+                session.event(out, key, event::TURN_END, Details::new());
+            }
             "turn.failed" => {
                 session.event(out, key, event::API_ERROR, details([("message", &line["error"]["message"])]))
             }

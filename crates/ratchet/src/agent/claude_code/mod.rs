@@ -12,6 +12,7 @@ use super::folders::Place;
 use super::interface::{Agent, Capabilities, Checked, StopHook, TypedCall, in_words};
 use super::rules::Rules;
 use crate::change::Change;
+use crate::trim::Compaction;
 use rules::Settings;
 
 pub const NAME: &str = "claude-code";
@@ -41,6 +42,8 @@ impl Agent for ClaudeCode {
             has_audit: true,
             wildcard_rule: Some(|pattern| format!("Bash({pattern})")),
             timeout_setting: Some("BASH_DEFAULT_TIMEOUT_MS"),
+            output_setting: Some("BASH_MAX_OUTPUT_LENGTH"),
+            compaction: Some(Compaction::Variable { name: "CLAUDE_CODE_AUTO_COMPACT_WINDOW", margin: 33_000 }),
             stop_hook: Some(StopHook {
                 script: ".claude/hooks/failstream-check.sh",
                 project_variable: "CLAUDE_PROJECT_DIR",
