@@ -10,7 +10,7 @@ WITH failed AS (
         WHERE outcome = 'error' AND cause IN ('exit', 'other') AND subcause IS NULL) c
   JOIN results r ON r.call_id = c.call_id
 ), parts AS (
-  SELECT p.call_id, p.family, CASE
+  SELECT p.call_id, p.family, p.is_read_only, CASE
     WHEN regexp_like(p.family, '^(git|gh) ') THEN CASE WHEN p.family = 'gh pr checks' THEN 'ci'
                                                        WHEN starts_with(p.family, 'git ') THEN 'git' END
     WHEN regexp_like(p.family, '(^|[ :/_-])(lint|fmt|format|vet|clippy|eslint|biome|prettier|gofmt|ruff|flake8|pylint|black|rubocop|shellcheck|pre-commit)\b') THEN 'lint'
@@ -19,7 +19,8 @@ WITH failed AS (
     END AS purpose
   FROM shell_parts p JOIN failed f ON f.call_id = p.call_id
 ), commands AS (
-  SELECT call_id, bool_or(family = 'curl') AS uses_curl,
+  SELECT call_id, bool_or(family = 'curl') AS uses_curl, bool_or(starts_with(family, 'gh ')) AS uses_gh, bool_and(is_read_only) AS only_looks,
+         bool_or(regexp_like(family, '^(python[0-9.]*|node|ruby|perl|bash|sh|uv run|\./)')) AS runs_script,
          CASE WHEN min(purpose) = max(purpose) THEN min(purpose) END AS purpose
   FROM parts GROUP BY call_id
 )
@@ -31,7 +32,9 @@ SELECT f.call_id, f.session_id, CASE
     WHEN regexp_like(text, '^[^\n]*status code [45]\d\d') THEN 'service'
     WHEN regexp_like(text, '(?i)^(error:\s*)?[^\n]*(validation error|invalid `?\w+|is required|error -32602)') THEN 'usage'
     WHEN regexp_like(text, '(?i)^[^\n]*(not found|does not exist|no \w+ found)') THEN 'not_found'
-    WHEN starts_with(tool, 'mcp__') THEN 'service' END
+    WHEN regexp_like(text, '(?i)^[^\n]*already ') THEN 'exists'
+    WHEN starts_with(tool, 'mcp__') THEN 'service'
+    WHEN regexp_like(text, '(?i)^[^\n]*(cannot be|must be|is not a|not supported|expected)') THEN 'usage' END
 
   -- PowerShell and cmd.exe. The names of PowerShell's exceptions are the same in every language.
   WHEN exit_code = 9009 OR regexp_like(text, 'CommandNotFoundException|'' is\s+not\s+recognized\s+as\s+(an\s+internal|(the|a)\s+name\s+of)') THEN 'unknown_command'
@@ -59,5 +62,10 @@ SELECT f.call_id, f.session_id, CASE
   WHEN exit_code IN (124, 130, 137, 143, -1073741510) THEN 'stopped'
   -- Early versions of Claude Code write `Error` for no output.
   WHEN regexp_like(text, '^\s*(Error\s*)?$') THEN 'silent'
+  WHEN regexp_like(text, '(?i)already exists') THEN 'exists'
+  WHEN regexp_like(text, '(?im)^error: .*(must be|is required)') THEN 'usage'
+  WHEN runs_script THEN 'script'
+  WHEN uses_gh THEN 'service'
+  WHEN only_looks THEN 'lookup'
   END AS family
 FROM failed f LEFT JOIN commands c ON c.call_id = f.call_id

@@ -3,8 +3,9 @@
 --   the word must be in the command keeps a quoted message from counting.
 -- view: kept
 WITH outputs AS (
-  SELECT c.call_id, c.session_id, concat(r.output_head, chr(10), r.output_tail) AS output
-  FROM (SELECT call_id, session_id FROM call_facts WHERE action = 'shell' AND (outcome IN ('ok', 'error') OR subcause = 'no_status')) c
+  -- The CASE keeps the search below from being run on the results of all other tools too.
+  SELECT c.call_id, c.session_id, CASE WHEN c.action = 'shell' THEN concat(r.output_head, chr(10), r.output_tail) END AS output
+  FROM (SELECT call_id, session_id, action FROM call_facts WHERE action = 'shell' AND (outcome IN ('ok', 'error') OR subcause = 'no_status')) c
   JOIN results r ON r.call_id = c.call_id
 ), clues (pattern) AS (
   -- Each message below holds one of these. Looking for them first is far quicker.
@@ -17,20 +18,20 @@ WITH outputs AS (
   WHERE regexp_like(text, (SELECT pattern FROM clues))
 ), messages (kind, pattern) AS (
   VALUES
-    ('flag', '(?:unknown|unrecogni[sz]ed|illegal|invalid|unexpected|no such) (?:shorthand )?(?:flag|option|switch|argument)s?:? (?:-- )?[''"`‘]?-{0,2}([a-z][\w-]*)'),
-    ('flag', 'flag provided but not defined: -{1,2}([\w-]+)'),
-    ('subcommand', '(?:unknown|unrecogni[sz]ed|no such|invalid) (?:sub)?(?:command|choice):? [''"`‘]?([a-z][\w:-]*)'),
-    ('subcommand', '''([\w-]+)'' is not a \w+ command'),
-    ('script', '(?:npm (?:ERR!|error) |\s*ERR_PNPM\w+\s+)?(?:missing script:|script not found|justfile does not contain recipe) [''"`]?([\w:.-]*\w)'),
-    ('script', '(?:error |\s*ERR_PNPM\w+\s+)?(?:command|task) "([\w:.-]+)" (?:not found|does not exist)'),
-    ('script', '\*\*\* no rule to make target [''`]([\w:.-]+)''\.'),
-    ('script', '(?:mise ERROR )?no task ([\w:.-]+) found'),
-    ('program', '([\w./+-]+): (?:command )?not found$'),
-    ('program', '(?:command not found: |failed to spawn: `)([\w./+-]+)'),
-    ('program', '(?:the term )?''([\w./+-]+)'' is not recognized as'),
-    ('program', '\s*\+ CategoryInfo\s*: ObjectNotFound: \(([\w./+-]+):String\) \[\], CommandNotFound'),
-    ('module', 'no module named ([\w.]+)$'),
-    ('zsh_glob', 'no matches found: (--?[\w-]+)='),
+    ('flag', '(?:unknown|unrecogni[sz]ed|illegal|invalid|unexpected|no such) (?:shorthand )?(?:flag|option|switch|argument)s?:? (?:-- )?[''"`‘]?-{0,2}([a-z][[:word:]-]*)'),
+    ('flag', 'flag provided but not defined: -{1,2}([[:word:]-]+)'),
+    ('subcommand', '(?:unknown|unrecogni[sz]ed|no such|invalid) (?:sub)?(?:command|choice):? [''"`‘]?([a-z][[:word:]:-]*)'),
+    ('subcommand', '''([[:word:]-]+)'' is not a [[:word:]]+ command'),
+    ('script', '(?:npm (?:ERR!|error) |\s*ERR_PNPM[[:word:]]+\s+)?(?:missing script:|script not found|justfile does not contain recipe) [''"`]?([[:word:]:.-]*[[:word:]])'),
+    ('script', '(?:error |\s*ERR_PNPM[[:word:]]+\s+)?(?:command|task) "([[:word:]:.-]+)" (?:not found|does not exist)'),
+    ('script', '\*\*\* no rule to make target [''`]([[:word:]:.-]+)''\.'),
+    ('script', '(?:mise ERROR )?no task ([[:word:]:.-]+) found'),
+    ('program', '([[:word:]./+-]+): (?:command )?not found$'),
+    ('program', '(?:command not found: |failed to spawn: `)([[:word:]./+-]+)'),
+    ('program', '(?:the term )?''([[:word:]./+-]+)'' is not recognized as'),
+    ('program', '\s*\+ CategoryInfo\s*: ObjectNotFound: \(([[:word:]./+-]+):String\) \[\], CommandNotFound'),
+    ('module', 'no module named ([[:word:].]+)$'),
+    ('zsh_glob', 'no matches found: (--?[[:word:]-]+)='),
     ('zsh_no_match', 'no matches found: ([^-\s]\S*)'),
     ('zsh_equals', '(=+) not found$')
 ), trials AS (

@@ -9,7 +9,7 @@ WITH suspects AS (
   WHERE (c.outcome = 'error' AND (s.call_id IS NOT NULL OR t.call_id IS NOT NULL))
      OR (c.outcome = 'ok' AND NOT s.is_read_only AND c.output_bytes <= 1000)
 ), outputs AS (
-  SELECT s.*, btrim(regexp_replace(concat(r.output_head, r.output_tail), '^Exit code \d+|</?tool_use_error>|\x1b\[[0-9;]*[A-Za-z]|\r', '', 'g'),
+  SELECT s.*, btrim(regexp_replace(concat(r.output_head, r.output_tail), '^Exit code [0-9]+|</?tool_use_error>|\x1b\[[0-9;]*[A-Za-z]|\r', '', 'g'),
                     ' ' || chr(10)) AS output
   FROM suspects s JOIN results r ON r.call_id = s.call_id
 ), complaints AS (
@@ -19,18 +19,17 @@ WITH suspects AS (
 ), lines AS (
   SELECT call_id, session_id, is_flagged, has_passed, complaint,
          left(coalesce(complaint, substr_index(output, chr(10), -1)), 300) AS line,
-         string_to_array(regexp_replace(input, '[^\w./@+-]+', ' ', 'g'), ' ') AS own_words,
-         string_to_array(regexp_replace(input, '\B-[\w-]+|[^\w./@+-]', ' ', 'g'), ' ') AS operands
+         string_to_array(regexp_replace(input, '[^[:word:]./@+-]+', ' ', 'g'), ' ') AS own_words,
+         string_to_array(regexp_replace(input, '(?-u:\B)-[[:word:]-]+|[^[:word:]./@+-]', ' ', 'g'), ' ') AS operands
   FROM complaints
 ), split AS (
-  SELECT *, array_remove_all(array_intersect(own_words, string_to_array(regexp_replace(line, '\.*([^\w./@+-]+|$)', ' ', 'g'), ' ')), '') AS echoes,
+  SELECT *, array_remove_all(array_intersect(own_words, string_to_array(regexp_replace(line || ' ', '\.*[^[:word:]./@+-]+', ' ', 'g'), ' ')), '') AS echoes,
          array_to_string(array_except(string_to_array(regexp_replace(
-           regexp_replace(line, '\B[''"`][^-''"`][^''"`]*[''"`]|[^\s:]*(?:[/\d]|\.\w)[^\s:]*', ' ', 'g'), '[^\w-]+', ' ', 'g'), ' '),
+           regexp_replace(line, '(?-u:\B)[''"`][^-''"`][^''"`]*[''"`]|[^\s:]*(?:[/0-9]|\.[a-zA-Z])[^\s:]*', ' ', 'g'), '[^[:word:]-]+', ' ', 'g'), ' '),
            array_append(operands, ''))[1:5], ' ') AS signature
   FROM lines
 )
 SELECT call_id, session_id, is_flagged, has_passed, signature, echoes, line AS message,
-       coalesce(NOT has_passed AND NOT regexp_like(complaint, '(?i)\b(0|no) (error|fail)|(error|fail)\w*:? 0\b|warn')
-                AND (regexp_like(complaint, '^(?i:error|fatal)\b') OR array_has(own_words, split_part(complaint, ': ', 1))), false) AS complains
+       coalesce(NOT has_passed AND NOT regexp_like(complaint, '(?i-u)\b(0|no) (error|fail)|(error|fail)[a-z]*:? 0\b|warn')
+                AND (regexp_like(complaint, '(?i-u)^(error|fatal)[: ]') OR array_has(own_words, split_part(complaint, ': ', 1))), false) AS complains
 FROM split
-WHERE is_flagged OR signature <> ''

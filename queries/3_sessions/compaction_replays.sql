@@ -1,10 +1,11 @@
 -- purpose: What each session would have saved, had it compacted whenever its context reached `size`. After a compaction the context
 --   holds the preamble, what the client restores, and the files that are read again, and it then grows as it really did. Each compaction
 --   costs one reading of the context, the summary, the writing of the new context, and the steps that read files again. The `usual` and the
---   `worst` amounts are the median and the ninth decile of real compactions. At `best`, the summary is short and nothing is read again.
+--   `worst` amounts follow real compactions: the higher of their mean and median, and their upper quartile.
+--   At `best`, the summary is short and nothing is read again.
 -- view: fixed joins, kept
 WITH outlooks (outlook, summary, restored, reread, steps, rewritten) AS (
-  VALUES ('best', 0, 0, 0, 0, 0.0), ('usual', 3000, 12000, 8000, 5, 0.5), ('worst', 4500, 20000, 29000, 11, 1.0)
+  VALUES ('best', 0, 0, 0, 0, 0.0), ('usual', 3000, 12000, 13000, 6, 0.5), ('worst', 4000, 18000, 20000, 7, 1.0)
 ), sizes (size) AS (
   -- Claude Code cannot be made to compact below the first, and may do so by itself at the last.
   VALUES (67000), (97000), (127000), (167000)

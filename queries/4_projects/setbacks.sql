@@ -6,8 +6,8 @@ WITH failing AS (
   SELECT i.*, y.signature, y.echoes, y.message,
          CASE WHEN i.is_helper THEN 0 ELSE 1 END + CASE WHEN array_has(y.echoes, i.program) THEN 2 ELSE 0 END AS blame
   FROM symptoms y JOIN invocations i ON i.call_id = y.call_id
-  QUALIFY y.is_flagged OR y.complains OR (NOT y.has_passed AND 0 < sum(CASE WHEN y.is_flagged THEN 1 WHEN y.has_passed THEN -4 END)
-                                                                   OVER (PARTITION BY i.project, i.program, y.signature))
+  QUALIFY y.is_flagged OR y.complains OR (NOT y.has_passed AND y.signature <> ''
+       AND 0 < sum(CASE WHEN y.is_flagged THEN 1 WHEN y.has_passed THEN -4 END) OVER (PARTITION BY i.project, i.program, y.signature))
 ), blamed AS (
   SELECT * FROM failing
   QUALIFY blame = max(blame) OVER (PARTITION BY call_id) AND (outcome = 'error' OR blame > 0)

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from meter import Meter
 from model import Call, Json, serve
 from scratch import API_KEY, HOME, PROJECT, STUBS
 
@@ -31,12 +32,15 @@ OPTIONS = "-p --verbose --input-format stream-json --output-format stream-json -
 
 
 def run_session(
-    calls: Sequence[Call], approves: Callable[[Json], bool], options: Sequence[str] = ()
+    calls: Sequence[Call],
+    approves: Callable[[Json], bool],
+    options: Sequence[str] = (),
+    meter: Meter | None = None,
 ) -> list[Json]:
     """Gives the session's events. `approves` plays the person, and sees the input of each call that asks."""
     events: list[Json] = []
     with (
-        serve(calls) as url,
+        serve(calls, meter) as url,
         subprocess.Popen(
             [str(BINARY), *OPTIONS.split(), *options],
             cwd=PROJECT,

@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
+from meter import OUTPUT_TOKENS, Meter
+
 Json = dict[str, Any]
 
 
@@ -26,7 +28,7 @@ def bash(command: str) -> Call:
     return Call("Bash", {"command": command})
 
 
-def events(call: Call | None, model: str) -> Iterator[Json]:
+def events(call: Call | None, model: str, usage: Json) -> Iterator[Json]:
     """The stream that makes a call, or that ends the turn."""
     block: Json = {"type": "text", "text": ""}
     delta = {"type": "text_delta", "text": "Done."}
@@ -40,19 +42,23 @@ def events(call: Call | None, model: str) -> Iterator[Json]:
         "role": "assistant",
         "model": model,
         "content": [],
-        "usage": {"input_tokens": 1000, "output_tokens": 1},
+        "usage": {**usage, "output_tokens": 1},
     }
     yield {"type": "message_start", "message": message}
     yield {"type": "content_block_start", "index": 0, "content_block": block}
     yield {"type": "content_block_delta", "index": 0, "delta": delta}
     yield {"type": "content_block_stop", "index": 0}
     stop = {"stop_reason": "tool_use" if call else "end_turn", "stop_sequence": None}
-    yield {"type": "message_delta", "usage": {"output_tokens": 40}, "delta": stop}
+    yield {
+        "type": "message_delta",
+        "usage": {"output_tokens": OUTPUT_TOKENS},
+        "delta": stop,
+    }
     yield {"type": "message_stop"}
 
 
 @contextmanager
-def serve(calls: Iterable[Call]) -> Iterator[str]:
+def serve(calls: Iterable[Call], meter: Meter | None = None) -> Iterator[str]:
     """Gives the address of a model that makes these calls, one for each request."""
     script = iter(calls)
 
@@ -65,11 +71,13 @@ def serve(calls: Iterable[Call]) -> Iterator[str]:
             if self.path.split("?")[0] != "/v1/messages":
                 self.send_error(404)
                 return
-            # A request without tools is the client's own, such as one for a title.
-            call = next(script, None) if body.get("tools") else None
+            # A request without tools is the client's own, such as one for a title. So is one for a summary.
+            is_summary = "<summary>" in json.dumps(body["messages"][-1])
+            call = next(script, None) if body.get("tools") and not is_summary else None
+            usage = meter.usage(body) if meter else {"input_tokens": 1000}
             stream = "".join(
                 f"event: {it['type']}\ndata: {json.dumps(it)}\n\n"
-                for it in events(call, body["model"])
+                for it in events(call, body["model"], usage)
             )
             self.send_response(200)
             self.send_header("content-type", "text/event-stream")

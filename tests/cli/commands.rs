@@ -45,7 +45,7 @@ fn sql_only_reads() {
 #[test]
 fn a_clean_history_is_called_clean() {
     let scratch = Scratch::with_logs([Log::new("s").browse(3).bash("make", exit("1 test failed"))]);
-    assert!(scratch.stdout(&["report"]).starts_with("This history is clean"));
+    assert!(scratch.stdout(&["report"]).contains("\nThis history is clean"));
     assert!(scratch.read("store/reports/report.md").unwrap().contains("| denial | 0 | 0 of 4 calls |"));
 }
 

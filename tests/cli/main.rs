@@ -2,6 +2,7 @@
 
 mod audit_proposals;
 mod audits;
+mod bill;
 #[cfg(unix)]
 mod browser;
 #[cfg(unix)]

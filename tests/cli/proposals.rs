@@ -40,7 +40,8 @@ fn each_project_gets_what_its_own_history_calls_for() {
         no_invisible_character_reaches_an_instruction(),
     ];
     let scratch = Scratch::new();
-    let project = |index: usize| format!("{PROJECT}-{index}");
+    // One person's projects would share their lessons.
+    let project = |index: usize| format!("/home/person-{index}/shop");
     for (index, scenario) in scenarios.iter().enumerate() {
         for log in &scenario.logs {
             let file = format!("logs/{}.jsonl", log.session);
@@ -67,7 +68,10 @@ fn a_lesson_names_the_mistake_the_remedy_and_its_evidence() -> Scenario {
             (&lesson["files"], &lesson["force"], &lesson["rules"]),
             (&json!(["CLAUDE.md"]), &json!("advises"), &json!([]))
         );
-        assert_eq!(lesson["saves"], json!({ "steps": 3, "seconds": 3, "tokens": 1500, "prompts": null }));
+        assert_eq!(
+            lesson["saves"],
+            json!({ "steps": 3, "seconds": 3, "tokens": 300, "prompts": null, "usd": 0.0225, "usd_low": null, "usd_high": null })
+        );
         let example = &lesson["evidence"]["examples"][0];
         assert_eq!(
             (&example["command"], &example["error"]),

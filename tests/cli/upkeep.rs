@@ -153,6 +153,12 @@ fn a_store_of_format_1_opens_whole() {
     let counts = scratch.stdout(&["sql", "--format", "csv", "--config", config.to_str().unwrap(), &sql]);
     assert_eq!(counts, fs::read_to_string(frozen.join("counts.csv")).unwrap());
     assert_eq!(column(&scratch.json(&["effect"]), "kind"), ["close"]);
+
+    // Its requests lack columns that newer files have.
+    scratch.ingest([one_call("new")]);
+    let bill = scratch.json(&["bill", "--by", "session"]);
+    assert!(scratch.json(&["compact"])["files_merged"].as_u64() > Some(1) && bill.as_array().unwrap().len() > 1);
+    assert_eq!(scratch.json(&["bill", "--by", "session"]), bill);
 }
 
 #[test]

@@ -12,8 +12,8 @@ fn the_passes_around_the_advisor_add_up_to_the_cost_but_not_to_the_context() {
         "input_tokens": 4, "cache_read_input_tokens": 1700,
         "iterations": [pass("message", 800), pass("advisor_message", 5), pass("message", 900)],
     });
-    let sql = "SELECT cache_read_tokens, context_tokens, (SELECT count(*) FROM events) FROM requests";
-    assert_eq!(Scratch::with_logs([log]).rows(sql), ["1700 902 0"]);
+    let sql = "SELECT cache_read_tokens, context_tokens, (SELECT count(*) FROM events) FROM requests ORDER BY 1 DESC";
+    assert_eq!(Scratch::with_logs([log]).rows(sql), ["1700 902 0", "5  0"]);
 }
 
 /// https://github.com/anthropics/claude-code/issues/64880

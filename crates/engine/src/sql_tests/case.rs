@@ -125,9 +125,13 @@ fn batch(rows: &[Row], schema: &SchemaRef) -> Outcome<RecordBatch> {
 /// Times as seconds, and numbers to six decimals.
 fn plain(value: &Value) -> Value {
     let time = value.as_str().and_then(|text| text.parse::<jiff::Timestamp>().ok());
-    match time.map(|time| time.as_duration().as_secs_f64()).or(value.as_f64()) {
+    match time
+        .map(|time| time.as_duration().as_secs_f64())
+        .or(value.as_f64())
+        .map(|it| if it.fract() == 0.0 { it } else { (it * 1e6).round() / 1e6 })
+    {
         Some(number) if number.fract() == 0.0 => json!(number as i64),
-        Some(number) => json!((number * 1e6).round() / 1e6),
+        Some(number) => json!(number),
         None if value == NULL => Value::Null,
         None => value.clone(),
     }

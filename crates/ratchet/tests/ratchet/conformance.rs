@@ -36,7 +36,7 @@ fn every_agent_conforms() {
 
 fn reads_the_instruction_that_is_written(agent: &dyn Agent) {
     let (machine, name) = (Machine::new(), agent.name());
-    let lesson = [machine.pattern(name, "command", "make test")];
+    let lesson = [machine.pattern(name, "rewrite", "make test")];
     let [proposal] = &machine.proposals(name, &[], &lesson)[..] else { panic!("{name} gets no lesson") };
     accept(&machine, proposal, None);
     let loaded: Vec<_> = machine.workspace(name).always_loaded().into_iter().map(|file| file.path).collect();
@@ -117,7 +117,7 @@ fn an_unknown_agent_gets_a_line_to_place_by_hand() {
     let machine = Machine::new();
     machine.write("project/CLAUDE.md", "");
     let calls: Vec<_> = (0..3).map(|number| machine.call("novel", number, "cargo test")).collect();
-    let patterns = ["command", "default_timeout", "unchecked"].map(|it| machine.pattern("novel", it, "make test"));
+    let patterns = ["rewrite", "default_timeout", "unchecked"].map(|it| machine.pattern("novel", it, "make test"));
     let [lesson] = &machine.proposals("novel", &calls, &patterns)[..] else { panic!("it gets more than the lesson") };
     assert!(lesson.files.is_empty() && lesson.notes.iter().any(|note| note.contains("Add the line")));
     let planned = plan(&lesson.change, &machine.workspace("novel"), &Destination::default());

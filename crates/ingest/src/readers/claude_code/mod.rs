@@ -129,7 +129,8 @@ impl Reader {
     }
 
     fn client_total(&self, record: &Record, line: i64, out: &mut Recorder) {
-        if let (Some(usd), Some(session_id)) = (record.total_cost.scalar(), self.session_id.clone()) {
+        let usd = record.total_cost.and_then(|it| it.get().parse::<f64>().ok()).map(|usd| usd.to_string());
+        if let (Some(usd), Some(session_id)) = (usd, self.session_id.clone()) {
             let event_id = shared_id(&format!("{session_id}:total:{usd}"));
             let event = Event {
                 event_id,

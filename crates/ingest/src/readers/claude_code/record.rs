@@ -114,7 +114,7 @@ pub struct Record<'a> {
     pub task_call_id: Lenient<'a>,
     pub status: Lenient<'a>,
     #[serde(rename = "totalCostUSD", alias = "total_cost_usd")]
-    pub total_cost: Lenient<'a>,
+    pub total_cost: Option<&'a RawValue>,
 
     leaf_uuid: Lenient<'a>,
     message_id: Lenient<'a>,

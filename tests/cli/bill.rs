@@ -1,0 +1,95 @@
+//! The bill, and the proposals that lower it.
+
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+use crate::log::{Log, exit, ok, sessions};
+use crate::scratch::{Scratch, column};
+
+fn total(rows: &Value) -> f64 {
+    rows.as_array().unwrap().iter().filter_map(|row| row["usd"].as_f64()).sum()
+}
+
+fn request(log: Log, model: &str, usage: Value) -> Log {
+    let message = json!({ "id": format!("m{}", log.records.len()), "model": model, "content": [], "usage": usage });
+    log.record(json!({ "type": "assistant", "message": message }))
+}
+
+#[test]
+fn each_request_is_priced_once_and_a_model_without_a_price_is_named() {
+    let million = 1_000_000;
+    let advisor =
+        json!({ "type": "advisor_message", "model": "claude-fable-5", "input_tokens": million, "output_tokens": 0 });
+    let usage = json!({
+        "input_tokens": 0, "output_tokens": 0, "cache_creation_input_tokens": 2 * million,
+        "cache_creation": { "ephemeral_1h_input_tokens": million }, "iterations": [advisor],
+    });
+    let log = request(Log::new("s"), "claude-haiku-4-5-20251001", usage);
+    let mut log = request(log, "house-model", json!({ "input_tokens": million, "output_tokens": million }));
+    log.records.extend(log.records.clone());
+    let scratch = Scratch::new();
+    scratch.save([log.record(json!({ "type": "cost-state", "totalCostUSD": 32.5 }))]);
+    scratch.run(&["ingest", "logs", "--tag", "team=core"]);
+
+    let models = scratch.json(&["bill", "--by", "model"]);
+    assert_eq!(column(&models, "key"), ["claude-fable-5", "claude-haiku-4-5-20251001", "house-model"]);
+    assert_eq!([0, 1, 2].map(|row| models[row]["usd"].as_f64()), [Some(10.0), Some(3.25), None]);
+    assert!(scratch.stdout(&["bill"]).contains("1 request, of `house-model`"));
+    assert_eq!(column(&scratch.json(&["bill", "--by", "tag:team"]), "key"), ["core"]);
+    assert!(scratch.error(&["bill", "--by", "colour"]).contains("tag:KEY"));
+
+    let configure = |text: &str| scratch.write("home/.config/failstream/failstream.toml", text);
+    configure("[prices.House-Model]\ninput = 1\noutput = 2");
+    assert_eq!(total(&scratch.json(&["bill", "--by", "day"])), 16.25);
+    assert!(scratch.stdout(&["bill"]).contains("own total is $32.50, and this one $16.25, which is 50%"));
+    configure("[prices.other]\ninput = 1");
+    assert!(scratch.error(&["bill"]).contains("needs `input` and `output`"));
+}
+
+/// Its context grows by `growth` tokens in each of 60 steps.
+fn growing(log: Log, growth: u64) -> Log {
+    log.times(60, |log, step| {
+        log.context(20_000 + growth * step as u64).read(&format!("f{step}.rs"), ok(&"x".repeat(600)))
+    })
+}
+
+#[test]
+fn causes_add_up_and_a_trim_is_replayed_accepted_and_measured() {
+    let scratch = Scratch::new();
+    let work = |log: Log| {
+        growing(log.cwd(&scratch.project()), 4000).bash("make", exit("no")).times(150, |log, _| log.browse(1))
+    };
+    scratch.ingest(sessions("long", 4, work));
+    let causes = scratch.json(&["bill", "--by", "cause"]);
+    assert!((total(&causes) - total(&scratch.json(&["bill"]))).abs() < 1e-5);
+    for cause in ["preamble", "tool_output", "conversation", "failures", "output"] {
+        assert!(column(&causes, "key").contains(&cause.to_owned()), "{causes}");
+    }
+    assert!(scratch.stdout(&["show", "long-0"]).contains("20,000 tokens at first, and 256,000 at most"));
+
+    let trim = &scratch.proposals("trim")[0];
+    assert_eq!(trim["setting"]["name"], "CLAUDE_CODE_AUTO_COMPACT_WINDOW");
+    let [low, usual, high] = ["usd_low", "usd", "usd_high"].map(|name| trim["saves"][name].as_f64().unwrap());
+    assert!(0.0 < low && low < usual && usual < high && high < total(&causes), "{trim}");
+    scratch.run(&["accept", trim["id"].as_str().unwrap()]);
+    assert!(scratch.read("project/.claude/settings.local.json").unwrap().contains("AUTO_COMPACT_WINDOW"));
+
+    scratch.ingest(sessions("short", 4, |log| growing(log.cwd(&scratch.project()).at(Timestamp::now()).wait(60), 500)));
+    let effect = &scratch.json(&["effect"])[0];
+    assert_eq!(effect["verdict"], "helped");
+    assert!(effect["usd_per_request"]["high"].as_f64().unwrap() < 0.0);
+    assert_eq!(effect["notes"][0], "Failed calls did not measurably rise.");
+}
+
+#[test]
+fn long_instructions_are_priced_for_the_person_to_shorten() {
+    let scratch = Scratch::new();
+    scratch.ingest(sessions("s", 5, |log| log.cwd(&scratch.project()).browse(3)));
+    assert!(scratch.proposals("trim").is_empty());
+    scratch.write("project/CLAUDE.md", "word ".repeat(8000));
+    let trim = &scratch.proposals("trim")[0];
+    assert!(
+        trim["title"].as_str().unwrap().starts_with("Shorten `CLAUDE.md`") && trim["saves"]["usd"].as_f64() > Some(0.0)
+    );
+    assert!(scratch.error(&["accept", trim["id"].as_str().unwrap()]).contains("changes no file"));
+}
