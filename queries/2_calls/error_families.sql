@@ -19,8 +19,11 @@ WITH failed AS (
     END AS purpose
   FROM shell_parts p JOIN failed f ON f.call_id = p.call_id
 ), commands AS (
-  SELECT call_id, bool_or(family = 'curl') AS uses_curl, bool_or(starts_with(family, 'gh ')) AS uses_gh, bool_and(is_read_only) AS only_looks,
-         bool_or(regexp_like(family, '^(python[0-9.]*|node|ruby|perl|bash|sh|uv run|\./)')) AS runs_script,
+  SELECT call_id, bool_or(family = 'curl') AS uses_curl, bool_or(regexp_like(family, '^(gh|glab|curl|wget|docker|kubectl|aws|az|gcloud)( |$)')) AS calls_service,
+         bool_and(is_read_only) AS only_looks,
+         bool_or(regexp_like(family, '^((python[0-9.]*|node|ruby|perl|bash|sh|npm|npx|pnpm|yarn|bunx?|deno|tsx|just|\S+ run)( |$)|\./)')) AS runs_script,
+         bool_or(family IN ('cp', 'mv', 'rm', 'rmdir', 'mkdir', 'ln', 'chmod', 'touch')) AS handles_files,
+         bool_or(regexp_like(family, ' (install|add|sync|ci|mod)$') AND NOT starts_with(family, 'git ')) AS installs,
          CASE WHEN min(purpose) = max(purpose) THEN min(purpose) END AS purpose
   FROM parts GROUP BY call_id
 )
@@ -34,7 +37,8 @@ SELECT f.call_id, f.session_id, CASE
     WHEN regexp_like(text, '(?i)^[^\n]*(not found|does not exist|no \w+ found)') THEN 'not_found'
     WHEN regexp_like(text, '(?i)^[^\n]*already ') THEN 'exists'
     WHEN starts_with(tool, 'mcp__') THEN 'service'
-    WHEN regexp_like(text, '(?i)^[^\n]*(cannot be|must be|is not a|not supported|expected)') THEN 'usage' END
+    WHEN regexp_like(text, '(?i)^[^\n]*(cannot be|must be|is not a|not supported|expected)') THEN 'usage'
+    WHEN action = 'fetch' OR starts_with(text, 'Error: ') THEN 'service' END
 
   -- PowerShell and cmd.exe. The names of PowerShell's exceptions are the same in every language.
   WHEN exit_code = 9009 OR regexp_like(text, 'CommandNotFoundException|'' is\s+not\s+recognized\s+as\s+(an\s+internal|(the|a)\s+name\s+of)') THEN 'unknown_command'
@@ -49,7 +53,7 @@ SELECT f.call_id, f.session_id, CASE
   WHEN regexp_like(text, 'ModuleNotFoundError|No module named|Cannot find (module|package) |ERR_MODULE_NOT_FOUND|externally-managed-environment|error while loading shared libraries|updates to go\.mod needed') THEN 'dependency'
   WHEN regexp_like(text, '(?m)^\s*--- FAIL|^FAIL\s|^FAILED [(\w]|^\(fail\) |^\s*[1-9]\d* fail(ed|ing)?$|^=+ .*\b[1-9]\d* failed|^\s*Tests?:?\s+[1-9]\d* failed|^test result: FAILED|^Failed! +- Failed|^\[test[\w:-]*\] ERROR|^error: script "test[\w:-]*" exited') THEN 'test'
   WHEN regexp_like(text, '(?m)^\[(lint|fmt)[\w:-]*\] ERROR|^[1-9]\d* issues?:$|^✖ \d+ problems?|^Would reformat|^error: script "lint[\w:-]*" exited') THEN 'lint'
-  WHEN regexp_like(text, '(?i)could not resolve host|connection (refused|reset|timed out)|ECONNREFUSED|ENOTFOUND|network is unreachable|actively refused it|no such host is known|remote name could not be resolved|unable to connect to the remote server')
+  WHEN regexp_like(text, '(?i)could not resolve host|dial tcp|temporary failure (resolving|in name)|connection (refused|reset|timed out)|ECONNREFUSED|ENOTFOUND|network is unreachable|actively refused it|no such host is known|remote name could not be resolved|unable to connect to the remote server')
        OR (uses_curl AND exit_code IN (6, 7, 28, 35, 52, 56)) THEN 'network'
   WHEN regexp_like(text, '\(HTTP [45]\d\d\)|HTTP [45]\d\d:|"status": ?"[45]\d\d"|\bGraphQL: ') THEN 'service'
   WHEN regexp_like(text, '(?m)^(Error: in prepare|Parse error( near line \d+)?:|ERROR:  |ERROR \d{4} \()') THEN 'sql'
@@ -63,9 +67,12 @@ SELECT f.call_id, f.session_id, CASE
   -- Early versions of Claude Code write `Error` for no output.
   WHEN regexp_like(text, '^\s*(Error\s*)?$') THEN 'silent'
   WHEN regexp_like(text, '(?i)already exists') THEN 'exists'
-  WHEN regexp_like(text, '(?im)^error: .*(must be|is required)') THEN 'usage'
+  WHEN regexp_like(text, '(?im)^error: (usage|.*(must be|is required))|^sed: (-e expression|1: )') THEN 'usage'
+  WHEN strpos(text, ': Is a directory') > 0 THEN 'directory'
+  WHEN installs THEN 'dependency'
   WHEN runs_script THEN 'script'
-  WHEN uses_gh THEN 'service'
+  WHEN calls_service THEN 'service'
+  WHEN handles_files THEN 'file'
   WHEN only_looks THEN 'lookup'
   END AS family
 FROM failed f LEFT JOIN commands c ON c.call_id = f.call_id

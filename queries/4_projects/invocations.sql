@@ -1,9 +1,17 @@
 -- purpose: The commands that ran and the tools that were called, in one form. `looks` marks one that only informs, and
 --   `edits` one that changes the work itself.
-WITH commands AS (
-  SELECT * EXCLUDE (line), left(line, 300) AS line FROM command_history
+WITH typed AS (
+  SELECT *, left(line, 300) AS whole, CASE WHEN starts_with(line, 'env ') THEN regexp_match(line, '^env ((?:[A-Za-z_0-9]+=[^ ]* )+)')[1] END AS variables
+  FROM command_history
   WHERE NOT is_nested AND outcome IN ('ok', 'error') AND project IS NOT NULL
     AND NOT regexp_like(line, '^(cd|export|source|\.|true|false|sleep|pwd|set|\[\[?)( |$)') AND (writes OR NOT starts_with(line, 'echo'))
+), commands AS (
+  -- `env A=1 make` is `A=1 make`.
+  SELECT * EXCLUDE (line, family, setup), coalesce(substr(whole, length(variables) + 5), whole) AS line,
+         CASE WHEN variables IS NULL THEN family
+              ELSE rtrim(regexp_match(substr(whole, length(variables) + 5) || ' ', '^[^ ]+ (?:[a-z][a-z0-9:_-]* )?')[1]) END AS family,
+         coalesce(btrim(replace(variables, ' ', chr(10)) || setup, chr(10)), setup) AS setup
+  FROM typed
 )
 SELECT call_id, session_id, thread_id, position, step, project, started_at, outcome, part, true AS is_command,
        split_part(line, ' ', 1) AS program, family, line, folder, setup, is_helper,

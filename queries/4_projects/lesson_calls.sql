@@ -1,11 +1,18 @@
 -- purpose: Every lesson that a project's failures suggest, from whichever source, with its calls. Where two explain the same
 --   calls equally well, the lower `rank` wins. A lesson `is_certain` if the message names the culprit and sessions agree on the remedy.
-SELECT m.project, m.call_id, m.session_id, CASE r.kind WHEN 'too_large' THEN 'large_file' ELSE r.kind END AS template,
-       r.mistake AS subject, r.fix, r.fix_sessions, r.exceptions,
+WITH known AS (
+  -- `pytest` and `python3 -m pytest` are spellings of one mistake, if one remedy serves for both.
+  SELECT r.*, m.project, m.call_id, m.session_id,
+         CASE WHEN r.kind IN ('program', 'module') THEN r.culprit ELSE r.kind || r.mistake END AS missing
+  FROM recurrences r JOIN mistakes m ON m.mistake_id = r.mistake_id
+  WHERE r.kind NOT IN ('tool', 'setup', 'command', 'missing_path')
+)
+SELECT project, call_id, session_id, first_value(CASE kind WHEN 'too_large' THEN 'large_file' ELSE kind END) OVER spellings AS template,
+       first_value(mistake) OVER spellings AS subject, r.fix, r.fix_sessions, r.exceptions,
        r.exceptions = 0 AND (coalesce(r.fix_sessions > 1, false) OR r.kind = 'too_large') AS is_certain, NOT r.still_fails AS is_stale,
        CASE WHEN r.fix IS NOT NULL OR starts_with(r.kind, 'zsh') THEN 1 ELSE 4 END AS rank
-FROM recurrences r JOIN mistakes m ON m.mistake_id = r.mistake_id
-WHERE r.kind NOT IN ('tool', 'setup', 'command', 'missing_path')
+FROM known r
+WINDOW spellings AS (PARTITION BY project, missing, fix, still_fails ORDER BY length(mistake), mistake)
 UNION ALL
 SELECT project, call_id, session_id, template, subject, fix, fix_sessions, exceptions, is_certain, is_stale, 2 AS rank FROM mined_lessons
 UNION ALL

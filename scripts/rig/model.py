@@ -72,7 +72,8 @@ def serve(calls: Iterable[Call], meter: Meter | None = None) -> Iterator[str]:
                 self.send_error(404)
                 return
             # A request without tools is the client's own, such as one for a title. So is one for a summary.
-            is_summary = "<summary>" in json.dumps(body["messages"][-1])
+            asked = [it for it in body["messages"] if it["role"] == "user"][-1]
+            is_summary = "<summary>" in json.dumps(asked)
             call = next(script, None) if body.get("tools") and not is_summary else None
             usage = meter.usage(body) if meter else {"input_tokens": 1000}
             stream = "".join(

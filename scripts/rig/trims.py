@@ -22,9 +22,9 @@ def text(name: str, size: int) -> str:
 
 def long_work() -> list[Call]:
     """The context grows by about 3,000 tokens in each step."""
-    for n in range(60):
+    for n in range(90):
         put(PROJECT / f"part{n}.txt", text(f"p{n:02}", 10_000))
-    return [Call("Read", {"file_path": f"{PROJECT}/part{n}.txt"}) for n in range(60)]
+    return [Call("Read", {"file_path": f"{PROJECT}/part{n}.txt"}) for n in range(90)]
 
 
 def loud_work() -> list[Call]:

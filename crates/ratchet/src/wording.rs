@@ -118,7 +118,7 @@ pub(crate) fn workaround(it: &Facts) -> Option<Advice> {
     let commands: Vec<&str> = it.fix?.lines().collect();
     let named: Vec<_> = commands.iter().take(LISTED_COMMANDS).map(|it| quote::command(it)).collect::<Option<_>>()?;
     let like = if commands.len() > LISTED_COMMANDS { "commands such as " } else { "" };
-    let setup = quote::remedy(it.subject, "")?;
+    let setup = quote::remedy(&it.subject.replace('\n', " "), "")?;
     Some(Advice {
         line: format!(
             "Put {setup} before {like}{}, as in {}",

@@ -28,4 +28,6 @@ WITH runs AS (
   GROUP BY w.project, w.setting
   HAVING count(DISTINCT u.session_id) >= ${min_sessions}
 )
-SELECT 'workaround' AS template, setting AS subject, commands AS fix, unnest(call_ids) AS call_id FROM listed
+-- Those that stand before the same commands are one lesson.
+SELECT 'workaround' AS template, array_to_string(array_sort(settings), chr(10)) AS subject, commands AS fix, unnest(call_ids) AS call_id
+FROM (SELECT commands, array_agg(setting) AS settings, array_distinct(flatten(array_agg(call_ids))) AS call_ids FROM listed GROUP BY project, commands)
