@@ -36,6 +36,13 @@ def quiet_work() -> list[Call]:
     return [bash(f"echo {n}") for n in range(10)]
 
 
+def work_beside_skills() -> list[Call]:
+    for n in range(10):
+        front = f"name: chore{n}\ndescription: {'Does one of the chores. ' * 12}"
+        put(PROJECT / f".claude/skills/chore{n}/SKILL.md", f"---\n{front}\n---\nGo.\n")
+    return quiet_work()
+
+
 def cost(work: Callable[[], list[Call]], name: str) -> tuple[float, int]:
     """The dollars of all sessions, and the largest context. No session shares a cache with another."""
     meters = [Meter() for _ in range(SESSIONS)]
@@ -75,6 +82,8 @@ def main() -> None:
     print(f"Claude Code {VERSION}")
     _, before, after = check("Turn off", quiet_work)
     expect("the tools' descriptions are gone", before - after > 3000, True)
+    _, before, after = check("Stop describing", work_beside_skills)
+    expect("the skills' descriptions are gone", before - after > 600, True)
     _, before, after = check("Cap the output", loud_work)
     expect("the long output is gone", before - after > 5000, True)
     proposal, _, after = check("Compact the context", long_work)

@@ -93,3 +93,26 @@ fn long_instructions_are_priced_for_the_person_to_shorten() {
     );
     assert!(scratch.error(&["accept", trim["id"].as_str().unwrap()]).contains("changes no file"));
 }
+
+#[test]
+fn only_the_persons_own_unused_skills_are_hidden() {
+    let scratch = Scratch::new();
+    let entry = |name| format!("- {name}: {}", "Does a chore. ".repeat(50));
+    let content = ["idle", "mine", "used", "bundled", "plugin:skill"].map(entry).join("\n");
+    let listing = json!({ "type": "attachment", "attachment": { "type": "skill_listing", "content": content } });
+    scratch.ingest(sessions("s", 5, |log| {
+        log.cwd(&scratch.project()).record(listing.clone()).call("Skill", json!({ "skill": "used" }), ok("")).browse(2)
+    }));
+    for folder in ["project/.claude/skills/idle", "project/.claude/skills/used", "home/.claude/skills/mine"] {
+        scratch.write(&format!("{folder}/SKILL.md"), "");
+    }
+    let trim = &scratch.proposals("trim")[0];
+    assert_eq!((&trim["hidden_skills"], &trim["force"]), (&json!(["idle", "mine"]), &json!("binds")));
+    let (file, own) = ("project/.claude/settings.local.json", r#"{"skillOverrides": {"other": "off"}}"#);
+    scratch.write(file, own);
+    scratch.run(&["accept", trim["id"].as_str().unwrap()]);
+    scratch.write(file, scratch.read(file).unwrap().replace("other", "edited"));
+    assert!(scratch.read(file).unwrap().contains(r#""mine": "user-invocable-only""#));
+    scratch.run(&["undo", trim["id"].as_str().unwrap()]);
+    assert_eq!(scratch.read(file).unwrap(), own.replace("other", "edited"));
+}

@@ -218,6 +218,8 @@ pub mod event {
     pub const CONTEXT_WINDOW: &str = "context_window";
     /// What the client itself says that the session has cost so far.
     pub const CLIENT_TOTAL: &str = "client_total";
+    /// The skills that the model was told of, each with the characters that its entry takes.
+    pub const SKILL_LISTING: &str = "skill_listing";
     pub const TURN_END: &str = "turn_end";
     pub const RUN_END: &str = "run_end";
 }

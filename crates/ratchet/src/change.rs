@@ -25,6 +25,9 @@ pub struct Change {
     /// A command for the client to run when a turn ends.
     pub stop_hook: Option<String>,
     pub delegate: Option<DelegateTools>,
+    /// Skills that the model is no longer told of.
+    #[serde(default)]
+    pub hidden_skills: Vec<String>,
 }
 
 /// The tools that a type of delegate is left with, and the file that defines it.
@@ -73,6 +76,7 @@ impl Change {
         let setting = self.setting.clone().map(|it| edit::Change::SetEnv { name: it.name, value: it.value });
         rules
             .chain(setting)
+            .chain(self.hidden_skills.iter().cloned().map(|name| edit::Change::HideSkill { name }))
             .chain(self.stop_hook.clone().map(|command| edit::Change::AddStopHook { command }))
             .collect()
     }

@@ -138,6 +138,7 @@ impl FileEdit {
             edit::Change::AddRule { list, rule } => format!("+permissions.{list}: {rule}\n"),
             edit::Change::RemoveRule { list, .. } => format!("-permissions.{list}: a rule\n"),
             edit::Change::RemoveRepeats { list, .. } => format!("-permissions.{list}: the repeats of a rule\n"),
+            edit::Change::HideSkill { name } => format!("+skillOverrides.{name}: user-invocable-only\n"),
             edit::Change::SetEnv { name, value } => format!("+env.{name}: {value}\n"),
             edit::Change::AddStopHook { command } => format!("+hooks.Stop: {command}\n"),
             edit::Change::SetTools { tools } => format!("+tools: {}\n", tools.join(", ")),

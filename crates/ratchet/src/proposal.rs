@@ -160,7 +160,7 @@ impl Draft {
 
     pub(crate) fn propose(self, agent: &str, project: &str, origin: Origin, incidents: &[&Incident]) -> Proposal {
         let Class { kind, layer, .. } = origin.class();
-        let binds = !self.change.rules.is_empty() || self.change.setting.is_some() || self.change.stop_hook.is_some();
+        let binds = !self.change.settings_edits().is_empty();
         Proposal {
             id: origin.proposal_id(agent, project),
             kind,

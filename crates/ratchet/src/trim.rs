@@ -1,5 +1,7 @@
 //! `trim`: less context in each request. The queries replay each change, and give its saving in each session.
 
+use std::path::{Path, PathBuf};
+
 use failstream_policy::{Boundary, INSTRUCTION_TOKEN_BUDGET};
 
 use crate::change::{Change, RuleAction, Setting};
@@ -8,6 +10,9 @@ use crate::patterns::Pattern;
 use crate::project::Project;
 use crate::proposal::{Draft, Proposal};
 use crate::quote;
+
+/// Less is not worth a decision.
+const MIN_SKILL_CHARACTERS: f64 = 1000.0;
 
 /// A draft, and what it saves for each unit that the query priced.
 pub(crate) type Trim = Option<(Draft, f64)>;
@@ -105,6 +110,26 @@ pub(crate) fn unused_tools(project: &Project, pattern: &Pattern) -> Trim {
     let title = format!("Turn off `{}`, which every request describes and no session used", tools.join("`, `"));
     let risk = "The agent can no longer use these tools here, nor can a skill or command that needs one.";
     Some((Draft { change, ..advice_to_person(title, &[risk]) }, 1.0))
+}
+
+/// The fix has a line `name size` for each skill, and the query prices a thousand characters.
+pub(crate) fn unused_skills(project: &Project, pattern: &Pattern) -> Trim {
+    let workspace = &project.workspace;
+    let user_folder = workspace.user_files()?.pop().map(|file| Path::new(&file).with_file_name("skills"));
+    // The setting does nothing for a plugin's skill, and the client's own are tied to its tools.
+    let is_own = |name: &str| {
+        let mut folders = user_folder.iter().map(PathBuf::as_path).chain([Path::new(".claude/skills")]);
+        quote::name(name).is_some() && folders.any(|folder| workspace.has_path(&folder.join(name).to_string_lossy()))
+    };
+    let listed = pattern.origin.fix.as_deref()?.lines().filter_map(|line| line.split_once(' '));
+    let (names, sizes): (Vec<&str>, Vec<&str>) =
+        listed.filter(|(name, _)| is_own(name) && !workspace.rules.overrides_skill(name)).unzip();
+    let characters: f64 = sizes.iter().filter_map(|size| size.parse::<f64>().ok()).sum();
+    let title = "Stop describing the skills that the agent never chose, in every request".to_owned();
+    let risk = "The agent can no longer choose these skills here. You can still call each by its name.";
+    let change = Change { hidden_skills: names.into_iter().map(str::to_owned).collect(), ..Change::default() };
+    (characters >= MIN_SKILL_CHARACTERS)
+        .then(|| (Draft { change, ..advice_to_person(title, &[risk]) }, characters / 1000.0))
 }
 
 /// The query prices a thousand tokens of preamble.

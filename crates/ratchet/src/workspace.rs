@@ -200,6 +200,7 @@ impl Workspace {
     pub(crate) fn files(&self, change: &Change) -> Vec<String> {
         let usual = self.survey();
         let adds_settings = change.setting.is_some()
+            || !change.hidden_skills.is_empty()
             || change.stop_hook.is_some()
             || (!change.rules.is_empty() && change.removal.is_none());
         let files = [
@@ -221,7 +222,9 @@ impl Workspace {
         let list = match change.rule_action {
             Some(RuleAction::Allow) => Decision::Allow,
             Some(RuleAction::Remove) => return false,
-            None if change.delegate.is_some() || *change == Change::default() => return false,
+            None if change.delegate.is_some() || !change.hidden_skills.is_empty() || *change == Change::default() => {
+                return false;
+            }
             _ => Decision::Deny,
         };
         let has_line = |line: &String| self.survey().instructions.iter().any(|text| text.contains(line));

@@ -221,6 +221,8 @@ pub(crate) fn changes(change: &Change) -> Vec<(String, String)> {
     let parts = [
         rules,
         change.setting.as_ref().map(|it| ("Set in `env`".to_owned(), format!("\"{}\": \"{}\"", it.name, it.value))),
+        (!change.hidden_skills.is_empty())
+            .then(|| ("Set to `user-invocable-only` in `skillOverrides`".to_owned(), change.hidden_skills.join("\n"))),
         change.stop_hook.clone().map(|command| ("Add to `hooks.Stop`".to_owned(), command)),
         change
             .delegate

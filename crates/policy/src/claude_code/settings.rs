@@ -44,6 +44,11 @@ impl SettingsFile {
         self.content["env"].get(name).map(plain_text)
     }
 
+    /// Whether it says anything of how a skill is listed.
+    pub fn overrides_skill(&self, name: &str) -> bool {
+        self.content["skillOverrides"].get(name).is_some()
+    }
+
     /// Whether it runs this command at the end of a turn.
     pub fn has_stop_hook(&self, command: &str) -> bool {
         let entries = self.content["hooks"]["Stop"].as_array().into_iter().flatten();

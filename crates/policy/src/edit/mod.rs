@@ -49,6 +49,8 @@ pub enum Change {
     RemoveRepeats { list: Decision, rule: String },
     /// Sets a value under `env` in a settings file.
     SetEnv { name: String, value: String },
+    /// Leaves a skill out of the list that the model is sent.
+    HideSkill { name: String },
     /// Appends a Stop hook that runs a command, in a settings file.
     AddStopHook { command: String },
     /// Sets the list of tools in a delegate's front matter.
@@ -99,6 +101,7 @@ pub fn apply(changes: &[Change], old: Option<&str>) -> Result<Edited, EditError>
             Change::AddRule { list, rule } => settings::add_rule(&mut text, *list, rule)?,
             Change::RemoveRule { list, rule } => settings::remove_rule(&mut text, *list, rule, 0)?,
             Change::RemoveRepeats { list, rule } => settings::remove_rule(&mut text, *list, rule, 1)?,
+            Change::HideSkill { name } => settings::hide_skill(&mut text, name)?,
             Change::SetEnv { name, value } => settings::set_env(&mut text, name, value)?,
             Change::AddStopHook { command } => hook::add(&mut text, command)?,
             Change::SetTools { tools } => delegate::set_tools(&mut text, tools)?,

@@ -44,6 +44,11 @@ pub(super) enum Step {
         previous: Option<String>,
         created: usize,
     },
+    HidSkill {
+        name: String,
+        previous: Option<String>,
+        created: usize,
+    },
     AddedStopHook {
         command: String,
         created: usize,
@@ -154,6 +159,7 @@ impl Step {
             Self::AddedRule { list, rule, .. } => Change::AddRule { list, rule },
             Self::RemovedRule { list, rule, kept: 0, .. } => Change::RemoveRule { list, rule },
             Self::RemovedRule { list, rule, .. } => Change::RemoveRepeats { list, rule },
+            Self::HidSkill { name, .. } => Change::HideSkill { name },
             Self::SetEnv { name, value, .. } => Change::SetEnv { name, value },
             Self::AddedStopHook { command, .. } => Change::AddStopHook { command },
             Self::SetTools { line, .. } => {
@@ -170,8 +176,11 @@ impl Step {
             Self::RemovedRule { list, rule, positions, kept } => {
                 settings::restore_rule(text, *list, rule, positions, *kept)
             }
+            Self::HidSkill { name, previous, created } => {
+                settings::restore_text(text, settings::SKILLS, name, settings::HIDDEN, previous.as_deref(), *created)
+            }
             Self::SetEnv { name, value, previous, created } => {
-                settings::restore_env(text, name, value, previous.as_deref(), *created)
+                settings::restore_text(text, "env", name, value, previous.as_deref(), *created)
             }
             Self::AddedStopHook { command, created } => hook::withdraw(text, command, *created),
             Self::SetTools { line, previous } => {

@@ -1,4 +1,4 @@
-//! Rules and `env` values in a settings file.
+//! Rules, `env` values and skills in a settings file.
 
 use super::json::{self, quoted};
 use super::receipt::Step;
@@ -84,32 +84,60 @@ pub(super) fn set_env(text: &mut String, name: &str, value: &str) -> Result<Opti
         return Err(EditError::Text("is not the name of a variable"));
     }
     check_visible(value)?;
+    let made = set_text(text, "env", name, value)?;
+    Ok(made.map(|(previous, created)| Step::SetEnv {
+        name: name.to_owned(),
+        value: value.to_owned(),
+        previous,
+        created,
+    }))
+}
+
+pub(super) const SKILLS: &str = "skillOverrides";
+/// The model is no longer told of the skill, and a person can still call it.
+pub(super) const HIDDEN: &str = "user-invocable-only";
+
+pub(super) fn hide_skill(text: &mut String, name: &str) -> Result<Option<Step>, EditError> {
+    check_visible(name)?;
+    let made = set_text(text, SKILLS, name, HIDDEN)?;
+    Ok(made.map(|(previous, created)| Step::HidSkill { name: name.to_owned(), previous, created }))
+}
+
+/// Gives the JSON that stood there, and the number of objects that had to be made. None if the value was there.
+fn set_text(
+    text: &mut String,
+    table: &str,
+    name: &str,
+    value: &str,
+) -> Result<Option<(Option<String>, usize)>, EditError> {
     check_file(text)?;
-    let (env, created) = json::ensure(text, &["env"], "{}")?;
+    let (object, created) = json::ensure(text, &[table], "{}")?;
     let mut previous = None;
-    match env.position_of_key(name).map(|index| &env.items[index]) {
+    match object.position_of_key(name).map(|index| &object.items[index]) {
         Some(item) if item.string.as_deref().unwrap_or(&text[item.value.clone()]) == value => return Ok(None),
         Some(item) => {
             previous = Some(text[item.value.clone()].to_owned());
             text.replace_range(item.value.clone(), &quoted(value));
         }
-        None => env.append_property(text, name, &quoted(value)),
+        None => object.append_property(text, name, &quoted(value)),
     }
-    Ok(Some(Step::SetEnv { name: name.to_owned(), value: value.to_owned(), previous, created }))
+    Ok(Some((previous, created)))
 }
 
-pub(super) fn restore_env(
+pub(super) fn restore_text(
     text: &mut String,
+    table: &str,
     name: &str,
     value: &str,
     previous: Option<&str>,
     created: usize,
 ) -> Result<(), EditError> {
-    let Some(env) = json::find(text, &["env"])? else { return Ok(()) };
-    match (env.position_of_key(name).filter(|&index| env.items[index].string.as_deref() == Some(value)), previous) {
-        (Some(index), Some(json)) => text.replace_range(env.items[index].value.clone(), json),
-        (Some(index), None) => env.remove(text, index),
+    let Some(object) = json::find(text, &[table])? else { return Ok(()) };
+    match (object.position_of_key(name).filter(|&index| object.items[index].string.as_deref() == Some(value)), previous)
+    {
+        (Some(index), Some(json)) => text.replace_range(object.items[index].value.clone(), json),
+        (Some(index), None) => object.remove(text, index),
         (None, _) => {}
     }
-    json::prune(text, &["env"], created)
+    json::prune(text, &[table], created)
 }

@@ -86,6 +86,10 @@ pub trait Rules: Debug + Send + Sync {
         false
     }
 
+    fn overrides_skill(&self, _name: &str) -> bool {
+        false
+    }
+
     /// The value that the settings give to an environment variable.
     fn setting(&self, _name: &str) -> Option<String> {
         None

@@ -119,9 +119,22 @@ fn attachment(record: &Record) -> Option<Event> {
             ..new(event::HOOK_BLOCK, details([("hook_event", &attachment.hook_event)]))
         },
         "queued_command" => incoming_text(attachment.prompt.text().unwrap_or_default(), false),
+        "skill_listing" => new(event::SKILL_LISTING, skill_sizes(attachment.content.text()?)),
         "max_turns_reached" => new(event::RUN_END, [("reason".into(), "max_turns".into())].into()),
         _ => return None,
     })
+}
+
+/// Each entry is `- name: description`. The descriptions are not kept.
+fn skill_sizes(listing: &str) -> Details {
+    let is_name = |name: &str| {
+        (1..=64).contains(&name.len()) && name.chars().all(|it| it.is_ascii_alphanumeric() || "_-:".contains(it))
+    };
+    let entries = listing.trim_start_matches("- ").split("\n- ");
+    let size = |entry: &str| {
+        Some((entry.split_once(": ").filter(|(name, _)| is_name(name))?.0.to_owned(), (entry.len() + 3).to_string()))
+    };
+    entries.filter_map(size).collect()
 }
 
 fn run_end(record: &Record) -> Vec<Event> {

@@ -269,6 +269,7 @@ objects! {
         #[serde(rename = "toolUseID")]
         call_id,
         prompt,
+        content,
     }
 
     HttpError("camelCase") { status, }

@@ -109,6 +109,10 @@ impl Rules for Settings {
         self.policy.files().iter().any(|file| file.has_stop_hook(command))
     }
 
+    fn overrides_skill(&self, name: &str) -> bool {
+        self.policy.files().iter().any(|file| file.overrides_skill(name))
+    }
+
     fn setting(&self, name: &str) -> Option<String> {
         self.policy.files().iter().find_map(|file| file.env(name))
     }
