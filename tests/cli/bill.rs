@@ -47,7 +47,7 @@ fn each_request_is_priced_once_and_a_model_without_a_price_is_named() {
 }
 
 /// Its context grows by `growth` tokens in each of 60 steps.
-fn growing(log: Log, growth: u64) -> Log {
+pub fn growing(log: Log, growth: u64) -> Log {
     log.times(60, |log, step| {
         log.context(20_000 + growth * step as u64).read(&format!("f{step}.rs"), ok(&"x".repeat(600)))
     })

@@ -3,8 +3,9 @@
 use std::net::TcpStream;
 use std::process::Command;
 
+use failstream_analysis::Config;
 use failstream_engine::{AcceptedChange, ClusterSettings, Engine, Resources, Scope};
-use failstream_queries::{Catalog, Role, UNIONS};
+use failstream_queries::{Role, UNIONS};
 use failstream_store::Store;
 use serde_json::Value;
 
@@ -66,7 +67,7 @@ fn every_query_gives_the_same_rows_on_a_cluster() {
     if let Ok(logs) = std::env::var("FAILSTREAM_TEST_CLUSTER_LOGS") {
         scratch.run(&["ingest", &logs]);
     }
-    let (store, catalog) = (Store::open(&scratch.path("store")).unwrap(), Catalog::built_in().unwrap());
+    let (store, catalog) = (Store::open(&scratch.path("store")).unwrap(), Config::default().catalog().unwrap());
     let change =
         || AcceptedChange { id: "p".into(), agent: "claude-code".into(), project: "/work/shop".into(), accepted_at: 0 };
     let [local, remote] = [None, Some(ClusterSettings { url: cluster.url.clone(), partitions: 3 })].map(|cluster| {

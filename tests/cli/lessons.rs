@@ -20,8 +20,7 @@ fn lines(scratch: &Scratch) -> Vec<String> {
     titles
 }
 
-#[test]
-fn each_kind_of_remedy_is_found() {
+pub fn each_kind_of_remedy() -> Vec<Log> {
     let done = || ok("all good");
     let histories = [
         planted("program", |log, it| {
@@ -87,8 +86,13 @@ fn each_kind_of_remedy_is_found() {
             log.times(2, |log, n| log.bash(&format!("VOSK_CACHE=/tmp/v vosk run {it}{n}"), done()))
         }),
     ];
+    histories.concat()
+}
+
+#[test]
+fn each_kind_of_remedy_is_found() {
     assert_eq!(
-        lines(&Scratch::with_logs(histories.concat())),
+        lines(&Scratch::with_logs(each_kind_of_remedy())),
         [
             "Put `VOSK_CACHE=/tmp/v` before `vosk run`, as in `VOSK_CACHE=/tmp/v vosk run`",
             "Run `krell stock --all` before `krell verify`, which otherwise tends to fail here",

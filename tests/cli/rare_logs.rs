@@ -3,11 +3,13 @@
 use serde_json::json;
 
 use crate::audits::failed_test;
+use crate::bill::growing;
+use crate::lessons::each_kind_of_remedy;
 use crate::log::{Log, error, exit, killed, ok, sessions};
 use crate::scratch::Scratch;
 
 pub fn save(scratch: &Scratch) {
-    scratch.save(claude_code());
+    scratch.save(claude_code().into_iter().chain(lessons()).chain(spending()));
     let call = json!({ "id": "a", "function": { "name": "execute_bash", "arguments": r#"{"command": "make"}"# } });
     let chat = json!([
         { "role": "user", "content": "Go" },
@@ -58,4 +60,35 @@ fn claude_code() -> Vec<Log> {
         sessions("full", 3, |log| log.bash("git log -p", ok(&"x".repeat(30_000))).compaction("auto")),
     ]
     .concat()
+}
+
+fn lessons() -> Vec<Log> {
+    let missing = |log: Log, name: &str| {
+        log.read(&format!("cli/old/{name}"), error("File does not exist.")).read(&format!("cli/{name}"), ok(""))
+    };
+    let mistakes = |log: Log| {
+        missing(missing(log.cwd("/lessons"), "run.go"), "stop.go")
+            .bash("git log --oneline", ok("abc1234 Add\ndef5678 Fix"))
+            .bash("sudo make", exit("sudo: a password is required"))
+            .bash("oldpm add left-pad", error("PreToolUse:Bash hook error: Use newpm here."))
+            .bash("newpm add left-pad", ok(""))
+            .cwd("/lessons/cli")
+            .bash("git add cli/run.go", exit("fatal: pathspec 'cli/run.go' did not match any files"))
+    };
+    let clone = Log::new("clone").cwd("/clone").bash("git log; git push", ok("abc1234 Add\ndef5678 Fix\nTo h:a/b.git"));
+    [each_kind_of_remedy(), sessions("mistakes", 3, mistakes), vec![clone]].concat()
+}
+
+fn spending() -> Vec<Log> {
+    let listing =
+        json!({ "type": "attachment", "attachment": { "type": "skill_listing", "content": "- idle: Rests." } });
+    let long = |log: Log| growing(log.cwd("/long"), 4000).browse(40);
+    let loud = |log: Log| {
+        let log = log.cwd("/loud").record(listing.clone()).bash("git diff", ok(&"x".repeat(29_000))).context(30_000);
+        let mut log = log.bash("git diff --stat", ok("1")).browse(9).wait(900).browse(1);
+        let after_pause = log.records.len() - 2;
+        log.records[after_pause]["message"]["usage"] = json!({ "input_tokens": 30_000, "output_tokens": 1 });
+        log.record(json!({ "type": "cost-state", "totalCostUSD": 0.5 }))
+    };
+    [sessions("long", 3, long), sessions("loud", 5, loud)].concat()
 }
