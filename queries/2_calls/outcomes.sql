@@ -1,7 +1,7 @@
 -- purpose: How each answered call ended: as its log states, else by its agent's messages, else by its
 --   flag and exit code. A result that shows neither success nor failure is `unknown//no_status`. An
 --   agent without message rules hides its denials and timeouts. A search that only found nothing is
---   `ok//no_match`, whatever its exit code says.
+--   `ok//no_match`, whatever its exit code says. A call that our own hook stopped is `cancelled/failstream`, and no failure.
 WITH searches AS (
   SELECT call_id, bool_and(is_read_only OR is_search) AS only_looks,
          count(*) FILTER (WHERE family <> 'cd') = 1 AND NOT bool_or(family = 'which') AS is_alone
@@ -12,10 +12,16 @@ WITH searches AS (
   -- The exit code must be a search's, and not that of another command that can fail without a word.
   HAVING bool_or(is_search AND status_shows)
      AND bool_and(is_search OR NOT status_shows OR (is_read_only AND NOT regexp_like(family, '^(false|diff|test|\[|git diff)')))
+), marked AS (
+  -- The marker follows the client's own words, if any. A command that ran may print it too.
+  SELECT *, coalesce(CASE WHEN exit_code IS NULL AND coalesce(is_error, true) AND strpos(output_head, '[failstream] ') > 0 THEN regexp_like(output_head,
+              '^\s*(<tool_use_error>)?(Error: )?(PreToolUse:\S+ hook [\w ]*error: |Tool execution blocked: |((?s:.*)Script error:\s*)?[^\n]*blocked by PreToolUse hook: )?\[failstream\] ') END, false) AS is_ours
+  FROM answers
 ), judged AS (
   SELECT a.call_id, a.action, a.exit_code, a.ended_at, a.stated_ms, a.output_bytes, a.output_hash, a.output_head,
          CASE WHEN a.exit_code = 1 OR a.is_error THEN a.text END AS text,
-         v.person_said, v.prompt, a.details['outcome'] IS NOT NULL AS is_stated,
+         CASE WHEN NOT a.is_ours THEN v.person_said END AS person_said, CASE WHEN a.is_ours THEN 'none' ELSE v.prompt END AS prompt,
+         a.details['outcome'] IS NOT NULL AS is_stated,
          v.call_id IS NULL OR coalesce(v.hides_denials, false) AS hides_denials,
          v.call_id IS NULL OR coalesce(v.hides_timeouts, false) OR a.action NOT IN ('shell', 'search') AS hides_timeouts,
          CASE WHEN a.details['outcome'] IS NOT NULL THEN concat(a.details['outcome'], '/', coalesce(
@@ -23,13 +29,14 @@ WITH searches AS (
                      CASE WHEN a.details['outcome'] = 'timeout' THEN 'killed'
                           WHEN a.details['outcome'] = 'error' AND a.exit_code <> 0 THEN 'exit'
                           WHEN a.details['outcome'] = 'error' THEN 'other' END))
+              WHEN a.is_ours THEN 'cancelled/failstream'
               WHEN v.verdict IS NOT NULL THEN v.verdict
               WHEN a.exit_code <> 0 THEN 'error/exit'
               WHEN a.is_error THEN 'error/other'
               WHEN NOT a.is_error OR a.exit_code = 0 THEN 'ok'
               WHEN a.action <> 'shell' AND regexp_like(a.output_head, '^(Error|ERROR)(:|\s)') THEN 'error/other'
               ELSE 'unknown//no_status' END AS verdict
-  FROM answers a LEFT JOIN verdicts v ON v.call_id = a.call_id
+  FROM marked a LEFT JOIN verdicts v ON v.call_id = a.call_id
 ), settled AS (
   SELECT j.* EXCLUDE (verdict, text), CASE
     WHEN action = 'search' AND verdict = 'error/other' AND regexp_like(text, '^No (matches|files|results) found') THEN 'ok//no_match'

@@ -3,6 +3,7 @@
 //! Internal to failstream: the public interface is the command line and its SQL views.
 
 mod layer;
+mod prices;
 mod query;
 mod test_paths;
 mod union;
@@ -14,8 +15,9 @@ use std::sync::Arc;
 use std::{fs, io};
 
 pub use layer::Layer;
+pub use prices::{PriceEntry, PriceList};
 pub use query::{HARNESS_LAYERS, Query, Role, Threshold};
-pub use test_paths::DEFAULT_TEST_PATHS;
+pub use test_paths::{DEFAULT_TEST_PATHS, expression as test_path_pattern};
 pub use union::{Column, ColumnKind, HEADER_COLUMNS, UNIONS, Union};
 
 #[derive(rust_embed::Embed)]
@@ -35,6 +37,14 @@ pub enum Error {
     ThresholdValue { name: String, expected: &'static str, value: f64 },
     #[error("`{0}` is no pattern for tests: write at least one, as in .gitignore, with names, `/`, `*` and `**`")]
     TestPath(String),
+    #[error("[prices.\"{model}\"] {problem}")]
+    Price { model: String, problem: &'static str },
+}
+
+/// For the hook, which has no time to read the whole catalog.
+pub fn controller_thresholds() -> Vec<Threshold> {
+    let query = Query::parse("controller.sql", Role::View, Layer::Study, include_str!("../8_study/controller.sql"));
+    query.map(|query| query.thresholds).unwrap_or_default()
 }
 
 /// A person's word on which project a folder, and all below it, belongs to.

@@ -20,7 +20,7 @@ pub const DEFAULT_TEST_PATHS: [&str; 14] = [
 ];
 
 /// A regular expression for paths relative to the project. It holds nothing that could end an SQL string.
-pub(crate) fn expression(patterns: &[impl AsRef<str>]) -> Result<String, Error> {
+pub fn expression(patterns: &[impl AsRef<str>]) -> Result<String, Error> {
     let one = |pattern: &str| {
         let is_plain = |it: char| it.is_alphanumeric() || "*/._- ".contains(it);
         let bare = pattern.trim_matches('/');

@@ -36,11 +36,12 @@ def run_session(
     approves: Callable[[Json], bool],
     options: Sequence[str] = (),
     meter: Meter | None = None,
+    requests: list[Json] | None = None,
 ) -> list[Json]:
     """Gives the session's events. `approves` plays the person, and sees the input of each call that asks."""
     events: list[Json] = []
     with (
-        serve(calls, meter) as url,
+        serve(calls, meter, requests) as url,
         subprocess.Popen(
             [str(BINARY), *OPTIONS.split(), *options],
             cwd=PROJECT,

@@ -58,9 +58,30 @@ def events(call: Call | None, model: str, usage: Json) -> Iterator[Json]:
 
 
 @contextmanager
-def serve(calls: Iterable[Call], meter: Meter | None = None) -> Iterator[str]:
-    """Gives the address of a model that makes these calls, one for each request."""
+def serve(
+    calls: Iterable[Call],
+    meter: Meter | None = None,
+    requests: list[Json] | None = None,
+) -> Iterator[str]:
+    """Gives the address of a model that makes these calls, one for each request, and adds those to `requests`."""
     script = iter(calls)
+
+    def reply(body: Json) -> Iterator[Json]:
+        # A request without tools is the client's own, such as one for a title. So is one for a summary.
+        asked = [it for it in body["messages"] if it["role"] == "user"][-1]
+        is_step = body.get("tools") and "<summary>" not in json.dumps(asked)
+        if is_step and requests is not None:
+            requests.append(body)
+        usage = meter.usage(body) if meter else {"input_tokens": 1000}
+        return events(next(script, None) if is_step else None, body["model"], usage)
+
+    with listen("/v1/messages", reply) as url:
+        yield url
+
+
+@contextmanager
+def listen(path: str, reply: Callable[[Json], Iterable[Json]]) -> Iterator[str]:
+    """Gives the address of a server that answers each request to `path` with a stream of events."""
 
     class Handler(BaseHTTPRequestHandler):
         def log_message(self, format: str, *args: object) -> None:
@@ -68,17 +89,11 @@ def serve(calls: Iterable[Call], meter: Meter | None = None) -> Iterator[str]:
 
         def do_POST(self) -> None:
             body = json.loads(self.rfile.read(int(self.headers["content-length"])))
-            if self.path.split("?")[0] != "/v1/messages":
+            if self.path.split("?")[0] != path:
                 self.send_error(404)
                 return
-            # A request without tools is the client's own, such as one for a title. So is one for a summary.
-            asked = [it for it in body["messages"] if it["role"] == "user"][-1]
-            is_summary = "<summary>" in json.dumps(asked)
-            call = next(script, None) if body.get("tools") and not is_summary else None
-            usage = meter.usage(body) if meter else {"input_tokens": 1000}
             stream = "".join(
-                f"event: {it['type']}\ndata: {json.dumps(it)}\n\n"
-                for it in events(call, body["model"], usage)
+                f"event: {it['type']}\ndata: {json.dumps(it)}\n\n" for it in reply(body)
             )
             self.send_response(200)
             self.send_header("content-type", "text/event-stream")

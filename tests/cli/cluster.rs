@@ -70,9 +70,13 @@ fn every_query_gives_the_same_rows_on_a_cluster() {
     let (store, catalog) = (Store::open(&scratch.path("store")).unwrap(), Config::default().catalog().unwrap());
     let change =
         || AcceptedChange { id: "p".into(), agent: "claude-code".into(), project: "/work/shop".into(), accepted_at: 0 };
+    let note =
+        r#"{"agent": "codex", "session_id": "s", "at": 0, "source": "plan", "action": "note", "is_withheld": false}"#;
+    let notes = [serde_json::from_str(note).unwrap()];
     let [local, remote] = [None, Some(ClusterSettings { url: cluster.url.clone(), partitions: 3 })].map(|cluster| {
         let resources = Resources { memory_bytes: 4 << 30, cluster, cache: None };
-        Engine::open(store.snapshot().unwrap(), catalog.clone(), &Scope::default(), vec![change()], resources).unwrap()
+        Engine::open(store.snapshot().unwrap(), catalog.clone(), &Scope::default(), vec![change()], &notes, resources)
+            .unwrap()
     });
     let views = catalog.with_role(Role::View);
     // The unions hold the rows of each agent's query, classifier and proposal.

@@ -22,6 +22,8 @@ mod faults;
 mod formats;
 mod graph;
 mod history;
+#[cfg(unix)]
+mod hook;
 mod ingest;
 mod lessons;
 #[cfg(target_os = "linux")]

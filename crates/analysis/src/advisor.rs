@@ -6,11 +6,12 @@ use std::{env, mem, thread};
 
 use anyhow::{Result, anyhow};
 use failstream_engine::{Fingerprint, ProjectState, Projects, Scope, fingerprint};
+use failstream_hook::Home;
 use failstream_ingest::Redactor;
 use failstream_queries::Role;
 use failstream_ratchet::{
-    CLAUDE_CODE, Decided, Edge, Effect, Experience, Judgement, Ledger, Proposal, ProposalInputs, Proposals, Reach,
-    Standing, graph,
+    ANY_AGENT, CLAUDE_CODE, Decided, Edge, Effect, Experience, Installation, Judgement, Ledger, Proposal,
+    ProposalInputs, Proposals, Reach, Standing, decisions, graph,
 };
 use failstream_store::Store;
 use log::warn;
@@ -30,6 +31,7 @@ const DAY_SECONDS: f64 = 86_400.0;
 pub struct Advisor {
     pub analysis: Analysis,
     pub ledger: Ledger,
+    pub home: Home,
     pub redactor: Redactor,
 }
 
@@ -50,7 +52,12 @@ pub(crate) fn sites_of(projects: &Projects) -> Vec<Site> {
 impl Advisor {
     pub fn open(setup: &Setup, scope: Scope) -> Result<Self> {
         let analysis = Analysis::open(setup, scope)?;
-        Ok(Self { ledger: open_ledger(&analysis.store)?, analysis, redactor: setup.redactor()? })
+        Ok(Self {
+            ledger: open_ledger(&analysis.store)?,
+            home: Home::of(&analysis.store),
+            analysis,
+            redactor: setup.redactor()?,
+        })
     }
 
     /// Makes the views that proposals need, and `more`, side by side.
@@ -60,7 +67,7 @@ impl Advisor {
         // With a cache these are made for a few projects at a time.
         if self.analysis.engine.cache().is_none() {
             views.push("past_calls");
-            views.extend(self.ledger.standing().iter().any(|it| it.edits.is_some()).then_some("marked_calls"));
+            views.extend(self.standing()?.iter().any(|it| it.edits.is_some()).then_some("marked_calls"));
         }
         Ok(self.analysis.engine.prepare(&views)?)
     }
@@ -70,9 +77,15 @@ impl Advisor {
         Ok(sites_of(&self.analysis.engine.projects()?))
     }
 
-    /// The standing decisions, each with the project that its sessions belong to today.
+    /// The standing decisions on proposals and trials, each with its firings and the project that its sessions belong to today.
     pub fn standing(&self) -> Result<Vec<Standing>> {
         let mut standing = self.ledger.standing();
+        standing.retain(|it| Installation::of(&it.proposal).is_none());
+        for decision in standing.iter_mut().filter(|it| it.proposal.is_in_hook()) {
+            let (id, since) = (&decision.proposal.id, decision.at.as_microsecond());
+            let own = self.analysis.interventions.iter().filter(|it| it.source == *id && it.at >= since);
+            (decision.firings, decision.is_stale) = (own.cloned().collect(), self.home.is_stale(id, since));
+        }
         let projects = self.analysis.engine.projects()?;
         let named = || projects.iter().filter_map(|(name, state)| Some((name.as_ref()?, state)));
         for decision in standing.iter_mut().filter(|it| !it.project.is_empty()) {
@@ -125,7 +138,12 @@ impl Advisor {
             (Judgement::of_user_settings(&outside, &inputs), 1.0)
         });
         let user_files = |agent: &str| Site::new(agent, "").workspace().user_files();
-        Ok(Proposals::rank(weighed.chain(own_settings), &standing, &experiences, &user_files))
+        let proposals = Proposals::rank(weighed.chain(own_settings), &standing, &experiences, &user_files);
+        if !self.analysis.scope.is_filter() {
+            // Without it, the next session's first line only counts an older list.
+            let _ = self.home.set_waiting(&decisions(&proposals.offered).into_iter().map(|it| it.id).collect());
+        }
+        Ok(proposals)
     }
 
     /// The effects of these changes, the oldest first. One whose sessions the filters or `forget` took away has no data.
@@ -147,8 +165,9 @@ impl Advisor {
         let lessons: Vec<_> = standing.iter().filter(|it| it.edits.is_some() && it.project.is_empty()).collect();
         let mut effects = Vec::new();
         for site in lessons.iter().map(|it| Site::of(it)).collect::<BTreeSet<_>>() {
-            let sql = "SELECT * FROM marked_calls WHERE agent = $1 ORDER BY started_at, call_id";
-            let (marked, nowhere) = (self.analysis.engine.rows(sql, &[&site.agent])?, site.without_calls());
+            let sql = "SELECT * FROM marked_calls WHERE agent LIKE $1 ORDER BY started_at, call_id";
+            let agent = if site.agent == ANY_AGENT { "%" } else { &site.agent };
+            let (marked, nowhere) = (self.analysis.engine.rows(sql, &[agent])?, site.without_calls());
             let own = lessons.iter().filter(|it| Site::of(it) == site);
             effects.extend(own.map(|lesson| failstream_ratchet::effect(lesson, &marked, &nowhere)));
         }
@@ -166,7 +185,10 @@ impl Advisor {
         let Analysis { engine, scope, .. } = &self.analysis;
         let key = |site: &Site| {
             let project = projects.get(&Some(site.project.clone()).filter(|it| !it.is_empty()));
-            let changes: Vec<_> = in_force(site, standing).into_iter().map(|it| (&it.proposal.id, it.at)).collect();
+            let changes: Vec<_> = in_force(site, standing)
+                .into_iter()
+                .map(|it| (&it.proposal.id, it.at, &it.firings, it.is_stale))
+                .collect();
             fingerprint(&(site, project.map(|it| it.fingerprint), changes, self.redactor.user_patterns()))
         };
         let name = if scope.is_filter() { FILTERED_JUDGEMENTS } else { JUDGEMENTS };

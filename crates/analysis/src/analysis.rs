@@ -2,8 +2,10 @@
 
 use std::collections::HashMap;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use failstream_engine::{AcceptedChange, Engine, Scope};
+use failstream_hook::Home;
+use failstream_model::Intervention;
 use failstream_queries::Catalog;
 use failstream_ratchet::{Accepted, Ledger};
 use failstream_report::{CallLine, Finding, Session, bill};
@@ -21,6 +23,7 @@ pub struct Analysis {
     pub store: Store,
     pub catalog: Catalog,
     pub scope: Scope,
+    pub(crate) interventions: Vec<Intervention>,
 }
 
 impl Analysis {
@@ -42,10 +45,11 @@ impl Analysis {
             accepted_at: accepted_at.as_microsecond(),
         };
         let changes: Vec<_> = Ledger::accepted(&store)?.into_iter().map(change).collect();
+        let interventions = Home::of(&store).interventions().map_err(|error| anyhow!(error))?;
         let cache = has_cache.then(|| store.cache()).flatten();
         let resources = setup.config.resources(setup.cluster.as_deref(), cache);
-        let engine = Engine::open(store.snapshot()?, catalog.clone(), &scope, changes, resources)?;
-        let analysis = Self { store, engine, catalog, scope };
+        let engine = Engine::open(store.snapshot()?, catalog.clone(), &scope, changes, &interventions, resources)?;
+        let analysis = Self { store, engine, catalog, scope, interventions };
         let is_narrowed = analysis.scope.project.is_some() || analysis.scope.agent.is_some();
         if is_narrowed && analysis.texts("SELECT session_id AS text FROM sessions LIMIT 1", &[])?.is_empty() {
             warn!(

@@ -8,7 +8,6 @@ use failstream_report::bill::{Cause, Line, OwnTotal, Part, Spend};
 use serde::Deserialize;
 
 use crate::analysis::Analysis;
-use crate::prices;
 
 /// Of each cause.
 const PARTS: usize = 8;
@@ -114,7 +113,7 @@ impl Analysis {
             requests: models.iter().map(|it| it.requests).sum(),
             unpriced_requests: unpriced().map(|it| it.unpriced_requests).sum(),
             unpriced_models: unpriced().map(|it| it.model.clone()).collect(),
-            prices_date: prices::List::built_in()?.date,
+            prices_date: failstream_queries::PriceList::built_in()?.date,
             client_total: self.engine.rows::<OwnTotal>(sql, &[])?.pop(),
             causes: Vec::new(),
         })

@@ -6,14 +6,12 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use anyhow::{Context, Result, bail, ensure};
-use etcetera::BaseStrategy;
 use failstream_engine::{ClusterSettings, Resources};
-use failstream_queries::{Catalog, DEFAULT_TEST_PATHS, ProjectRule};
+use failstream_hook::{Levels, usual_config};
+use failstream_queries::{Catalog, DEFAULT_TEST_PATHS, PriceEntry, PriceList, ProjectRule};
 use failstream_store::Cache;
 use serde::Deserialize;
 use toml::{Table, Value};
-
-use crate::prices;
 
 const MEMORY_MB: u32 = 900;
 const CLUSTER_PARTITIONS: u16 = 16;
@@ -24,13 +22,17 @@ pub struct Config {
     pub ingest: IngestConfig,
     classifiers: ClassifierConfig,
     pub check: Option<Limits>,
+    pub controller: Levels,
     paths: PathsConfig,
-    prices: BTreeMap<String, prices::Entry>,
+    prices: BTreeMap<String, PriceEntry>,
     projects: ProjectsConfig,
     queries: QueryConfig,
     thresholds: Table,
     #[serde(skip)]
     pub path: PathBuf,
+    /// It is not the usual file.
+    #[serde(skip)]
+    pub is_named: bool,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -79,8 +81,7 @@ struct QueryConfig {
 impl Config {
     /// The named file, else the user's own, which need not exist. Never one from a repository.
     pub fn load(named: Option<&Path>) -> Result<Self> {
-        let usual = || Some(etcetera::choose_base_strategy().ok()?.config_dir().join("failstream/failstream.toml"));
-        let Some(path) = named.map(Path::to_owned).or_else(usual) else {
+        let Some(path) = named.map(Path::to_owned).or_else(usual_config) else {
             return Ok(Self::default());
         };
         let text = match fs::read_to_string(&path) {
@@ -88,7 +89,7 @@ impl Config {
             text => text.with_context(|| format!("cannot read {}", path.display()))?,
         };
         let config = toml::from_str(&text).with_context(|| format!("{} is not valid", path.display()))?;
-        Ok(Self { path, ..config })
+        Ok(Self { path, is_named: named.is_some(), ..config })
     }
 
     pub(crate) fn resources(&self, cluster: Option<&str>, cache: Option<Cache>) -> Resources {
@@ -122,7 +123,7 @@ impl Config {
         let in_file = || format!("in {}", self.path.display());
         catalog.set_test_paths(&self.test_paths()).with_context(in_file)?;
         catalog.project_rules = self.projects.rules().with_context(in_file)?;
-        catalog.prices = prices::List::built_in()?.with(&self.prices).with_context(in_file)?;
+        catalog.prices = PriceList::built_in()?.with(&self.prices).with_context(in_file)?;
         set_thresholds(&mut catalog, &self.thresholds).with_context(in_file)?;
         Ok(catalog)
     }

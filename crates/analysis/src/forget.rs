@@ -1,7 +1,8 @@
 //! Erases sessions, with every copy of their rows.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use failstream_engine::Scope;
+use failstream_hook::Home;
 use failstream_model::{Erasure, Micros};
 use failstream_store::Store;
 
@@ -47,6 +48,7 @@ pub fn erase(
     };
     analysis.store.lock_exclusively()?;
     also_remove(&analysis.store)?;
+    Home::of(&analysis.store).forget(sessions, before).map_err(|error| anyhow!(error))?;
     Ok(analysis.store.erase(&erasures)?)
 }
 

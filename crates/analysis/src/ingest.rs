@@ -42,6 +42,8 @@ pub struct Request {
     pub exclude_projects: Vec<String>,
     pub input_format: Option<String>,
     pub labels: Option<PathBuf>,
+    /// It is no error if the paths hold no log, or only excluded ones.
+    pub may_find_nothing: bool,
 }
 
 pub fn ingest(setup: &Setup, request: &Request, progress: Progress) -> Result<Ingested> {
@@ -52,7 +54,7 @@ pub fn ingest(setup: &Setup, request: &Request, progress: Progress) -> Result<In
     )?;
     let redactor = setup.redactor()?;
     let labels = request.labels.as_deref().map(Labels::read).transpose()?;
-    let paths = if request.paths.is_empty() { usual_logs()? } else { request.paths.clone() };
+    let paths = if request.paths.is_empty() { usual_logs(None)? } else { request.paths.clone() };
     let discovery = discover(&paths, &exclusions)?;
 
     let store = setup.open_store(true)?;
@@ -74,7 +76,7 @@ pub fn ingest(setup: &Setup, request: &Request, progress: Progress) -> Result<In
     progress(all_bytes, all_bytes);
 
     let ingested = Ingested::count(&discovery, &outcomes);
-    if ingested.files_read + ingested.files_unchanged == 0 {
+    if ingested.files_read + ingested.files_unchanged == 0 && !request.may_find_nothing {
         let reason = match ingested.files_excluded {
             0 => "`failstream ingest --help` lists the formats, and --input-format forces one".to_owned(),
             excluded => format!("exclusions matched {}", counted(excluded, "path")),
@@ -96,8 +98,8 @@ pub fn ingest(setup: &Setup, request: &Request, progress: Progress) -> Result<In
 }
 
 /// The agents' usual folders and files that are there.
-fn usual_logs() -> Result<Vec<PathBuf>> {
-    let usual = usual_paths(&Folders { home: etcetera::home_dir().ok(), variable: &from_env });
+pub(crate) fn usual_logs(agent: Option<&str>) -> Result<Vec<PathBuf>> {
+    let usual = usual_paths(&Folders { home: etcetera::home_dir().ok(), variable: &from_env }, agent);
     let (found, missing): (Vec<_>, Vec<_>) = usual.into_iter().partition(|path| path.exists());
     ensure!(
         !found.is_empty(),

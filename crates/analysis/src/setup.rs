@@ -2,10 +2,9 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
-use etcetera::BaseStrategy;
+use anyhow::Result;
 use failstream_ingest::Redactor;
-use failstream_store::{BucketUrl, Store};
+use failstream_store::Store;
 
 use crate::config::Config;
 
@@ -24,20 +23,11 @@ impl Setup {
     }
 
     pub(crate) fn open_store(&self, may_create: bool) -> Result<Store> {
-        let data_dir = |name| {
-            let folders = etcetera::choose_base_strategy();
-            folders.map(|it| it.data_dir().join(name)).context("there is no home folder; set HOME, or pass --store DIR")
-        };
-        let place = self.store.clone().map_or_else(|| data_dir("failstream"), Ok)?;
-        Ok(match BucketUrl::parse(&place)? {
-            Some(url) => Store::open_bucket(&url, &data_dir("failstream-buckets")?, may_create),
-            None if may_create => Store::open_or_create(&place),
-            None => Store::open(&place),
-        }?)
+        Ok(Store::open_place(self.store.as_deref(), may_create)?)
     }
 
     /// For commands that can do without a store.
-    pub(crate) fn lacks_store(&self) -> bool {
+    pub fn lacks_store(&self) -> bool {
         self.store().is_err_and(|error| matches!(error.downcast_ref(), Some(failstream_store::Error::Missing(_))))
     }
 

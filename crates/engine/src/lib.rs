@@ -33,7 +33,7 @@ use datafusion::execution::memory_pool::FairSpillPool;
 use datafusion::execution::runtime_env::RuntimeEnvBuilder;
 use datafusion::prelude::{DataFrame, SessionConfig, SessionContext};
 use datafusion::scalar::ScalarValue;
-use failstream_model::Micros;
+use failstream_model::{Intervention, Micros};
 use failstream_queries::{Catalog, Query};
 use failstream_store::{Cache, Snapshot};
 use futures::{StreamExt, TryStreamExt, stream};
@@ -182,6 +182,7 @@ impl Engine {
         catalog: Catalog,
         scope: &Scope,
         changes: Vec<AcceptedChange>,
+        interventions: &[Intervention],
         resources: Resources,
     ) -> Result<Self, Error> {
         let threads = thread::available_parallelism().map_or(1, NonZero::get).min(MAX_THREADS);
@@ -218,7 +219,15 @@ impl Engine {
                 return Err(Error::Cluster { url: settings.url.clone(), reason });
             }
         };
-        let grouping = runtime.block_on(stored::register(&context, &holder, &snapshot, scope, &changes, &catalog))?;
+        let grouping = runtime.block_on(stored::register(
+            &context,
+            &holder,
+            &snapshot,
+            scope,
+            &changes,
+            interventions,
+            &catalog,
+        ))?;
         let (holder, batch_rows) = (Arc::new(holder), (resources.memory_bytes / BYTES_PER_ROW) as u64);
         let cache = resources.cache.filter(|_| !holder.is_remote());
         let kept = Kept::new(cache, snapshot, scope.clone(), changes, grouping, batch_rows)?;

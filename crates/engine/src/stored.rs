@@ -1,12 +1,12 @@
 //! The tables that the views start from: the store's, as `stored_<name>`, the one-row `scope`, the ledger's
-//! `accepted_changes`, the person's `project_rules`, the `prices`, and the `local_folders` that sessions ran in.
+//! `accepted_changes`, the `hook_records`, the person's `project_rules`, the `prices`, and the `local_folders` that sessions ran in.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use datafusion::arrow::array::{
-    ArrayRef, Float64Array, Int64Array, RecordBatch, StringArray, TimestampMicrosecondArray,
+    ArrayRef, BooleanArray, Float64Array, Int64Array, RecordBatch, StringArray, TimestampMicrosecondArray,
 };
 use datafusion::arrow::datatypes::{Schema, SchemaRef};
 use datafusion::arrow::error::ArrowError;
@@ -15,6 +15,7 @@ use datafusion::datasource::file_format::parquet::ParquetFormat;
 use datafusion::datasource::listing::{ListingOptions, ListingTable, ListingTableConfig, ListingTableUrl};
 use datafusion::error::DataFusionError;
 use datafusion::prelude::SessionContext;
+use failstream_model::Intervention;
 use failstream_queries::{Catalog, Price, ProjectRule};
 use failstream_store::Snapshot;
 use serde::Deserialize;
@@ -24,7 +25,7 @@ use crate::holder::Holder;
 use crate::{AcceptedChange, Error, Fingerprint, Scope, Table, fingerprint};
 
 /// The tables that are given, besides the store's.
-pub const GIVEN: [&str; 5] = ["scope", "accepted_changes", "project_rules", "prices", "local_folders"];
+pub const GIVEN: [&str; 6] = ["scope", "accepted_changes", "hook_records", "project_rules", "prices", "local_folders"];
 
 /// Gives a fingerprint of what, besides the store, decides how sessions form projects.
 pub async fn register(
@@ -33,6 +34,7 @@ pub async fn register(
     snapshot: &Snapshot,
     scope: &Scope,
     changes: &[AcceptedChange],
+    interventions: &[Intervention],
     catalog: &Catalog,
 ) -> Result<Fingerprint, Error> {
     for (name, schema) in failstream_store::tables()? {
@@ -43,8 +45,14 @@ pub async fn register(
         context.register_table(format!("stored_{name}"), table)?;
     }
     let (rules, folders) = (&catalog.project_rules, local_folders(context).await?);
-    let given =
-        [scope_row(scope), change_rows(changes), rule_rows(rules), price_rows(&catalog.prices), folder_rows(&folders)];
+    let given = [
+        scope_row(scope),
+        change_rows(changes),
+        intervention_rows(interventions),
+        rule_rows(rules),
+        price_rows(&catalog.prices),
+        folder_rows(&folders),
+    ];
     for (name, rows) in GIVEN.into_iter().zip(given) {
         context.register_table(name, holder.hold_rows(rows.map_err(DataFusionError::from)?).await?)?;
     }
@@ -106,6 +114,22 @@ fn change_rows(changes: &[AcceptedChange]) -> Result<RecordBatch, ArrowError> {
         ("agent", texts(|it| &it.agent)),
         ("project", texts(|it| &it.project)),
         ("accepted_at", Arc::new(times.with_timezone("UTC"))),
+    ])
+}
+
+fn intervention_rows(rows: &[Intervention]) -> Result<RecordBatch, ArrowError> {
+    let texts = |field: fn(&Intervention) -> Option<&String>| {
+        Arc::new(StringArray::from_iter(rows.iter().map(field))) as ArrayRef
+    };
+    let times = TimestampMicrosecondArray::from_iter_values(rows.iter().map(|it| it.at));
+    RecordBatch::try_from_iter_with_nullable([
+        ("agent", texts(|it| Some(&it.agent)), true),
+        ("session_id", texts(|it| Some(&it.session_id)), true),
+        ("native_id", texts(|it| it.native_id.as_ref()), true),
+        ("at", Arc::new(times.with_timezone("UTC")), true),
+        ("source", texts(|it| Some(&it.source)), true),
+        ("action", texts(|it| Some(&it.action)), true),
+        ("is_withheld", Arc::new(BooleanArray::from_iter(rows.iter().map(|it| Some(it.is_withheld)))), true),
     ])
 }
 

@@ -12,22 +12,39 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use clap::CommandFactory;
+use failstream_hook::{Home, Invocation};
 
 use app::App;
-use cli::{Cli, Command, FormatName, RulesCommand};
+use cli::{Cli, Command, FormatName, HookCommand, RulesCommand};
 use commands::{
-    accept, bill, check, decide, effect, forget, graph, ingest, list, modes, report, review, rules, show, taxonomy,
-    upkeep,
+    accept, bill, check, decide, effect, forget, graph, hook, ingest, list, modes, report, review, rules, show,
+    taxonomy, upkeep,
 };
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
+    let invocation = Invocation::from_environment();
+    if invocation.words.iter().take(2).eq(["hook", "run"]) && !invocation.asks_for_help {
+        invocation.run();
+        return ExitCode::SUCCESS;
+    }
     terminal::show_messages();
-    match run(Cli::from_arguments()) {
+    let cli = Cli::from_arguments();
+    // Nobody reads what the background work prints.
+    let background = match &cli.command {
+        Command::Hook(HookCommand::Finish { agent, .. }) => {
+            Home::find(cli.globals.store.as_deref()).ok().zip(Some(*agent))
+        }
+        _ => None,
+    };
+    match run(cli) {
         Ok(status) => status,
         Err(error) => {
+            if let Some((home, client)) = background {
+                home.leave_trouble(Some(client.name()), &format!("a session's log was not analysed: {error:#}"));
+            }
             terminal::note(format!("error: {error:#}"));
             ExitCode::from(2)
         }
@@ -69,6 +86,13 @@ fn run(cli: Cli) -> Result<ExitCode> {
         Command::Taxonomy(args) => taxonomy::run(app, args),
         Command::Sql { query, filters } => list::sql(app, query, filters),
         Command::Classifiers => list::classifiers(app),
+        Command::Hook(HookCommand::Install(args)) => hook::install(app, args),
+        Command::Hook(HookCommand::Uninstall(args)) => hook::uninstall(app, args),
+        Command::Hook(HookCommand::Finish { agent, logs }) => {
+            failstream_analysis::hook::finish(&app.setup, *agent, logs)
+        }
+        Command::Hook(HookCommand::Run { .. }) => bail!("`hook run` takes only --agent, --store and --config"),
+        Command::Doctor => hook::doctor(app),
         Command::Compact => upkeep::compact(app),
         Command::Repair => upkeep::repair(app),
         Command::Completions { shell } => {

@@ -43,15 +43,19 @@ use rayon::{ThreadBuilder, ThreadPool, ThreadPoolBuilder};
 
 pub use discover::{Discovery, Folders, Source, discover};
 pub use exclude::Exclusions;
+pub use fields::Fields;
 use input::Input;
-pub use jsonl::{Damage, DamageKind};
+pub use jsonl::{Damage, DamageKind, mend_surrogates};
 pub use judgements::{Judgement, read_judgements};
 pub use labels::Labels;
 use labels::NearbyLabels;
 use lines::Lines;
-pub use readers::{FORMATS, Format, usual_paths};
+pub use readers::tools::{Answer, Dialect, Tool};
+pub use readers::{FORMATS, Format, dialect, usual_paths};
 use recorder::Recorder;
 pub use redact::Redactor;
+pub use repository::find as find_repository;
+pub use text::{ends as text_ends, output_hash};
 use trial::Trial;
 
 /// Raise it when a reader or the redactor changes what it stores: files are then read again, and

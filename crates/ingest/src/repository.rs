@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 pub struct Repository {
     /// The main checkout, also when the folder is in a linked worktree.
     pub root: PathBuf,
+    /// The worktree or checkout that holds the folder.
+    pub checkout: PathBuf,
     pub remote: Option<String>,
 }
 
@@ -28,7 +30,8 @@ pub fn find(cwd: &Path) -> Option<Repository> {
             }
         }
     }
-    Some(Repository { root, remote: read(&git_dir.join("config")).and_then(|text| origin(&text)) })
+    let remote = read(&git_dir.join("config")).and_then(|text| origin(&text));
+    Some(Repository { root, checkout: checkout.to_owned(), remote })
 }
 
 fn read(path: &Path) -> Option<String> {
@@ -60,9 +63,9 @@ mod tests {
         fs::write(top.join("fix/.git"), "gitdir: ../shop/.git/worktrees/fix\n").unwrap();
 
         let remote = Some("git@example.com:shop.git".to_owned());
-        let shop = Some(Repository { root: top.join("shop"), remote });
-        assert_eq!(find(&top.join("shop")), shop);
-        assert_eq!(find(&top.join("fix/src")), shop);
+        let shop = |name| Some(Repository { root: top.join("shop"), checkout: top.join(name), remote: remote.clone() });
+        assert_eq!(find(&top.join("shop")), shop("shop"));
+        assert_eq!(find(&top.join("fix/src")), shop("fix"));
         assert_eq!(find(&top.join("shop/deleted")), None);
     }
 }

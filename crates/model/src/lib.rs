@@ -3,10 +3,12 @@
 //! Internal to failstream: the public interface is the command line and its SQL views.
 
 mod erasure;
+mod intervention;
 mod rows;
 mod table;
 
 pub use erasure::{Erased, Erasure};
+pub use intervention::{Intervention, MARKER};
 pub use rows::{
     Call, CallResult, Details, Event, Micros, Reading, Request, ShellCommand, Thread, action, event, log_rank,
 };

@@ -18,7 +18,7 @@ const MIN_SESSIONS: u64 = 3;
 pub(crate) fn propose(project: &Project, accepted: &Standing, effect: &Effect) -> Option<Proposal> {
     let Origin { template, subject, fix, .. } = &accepted.proposal.origin;
     let is_ignored = effect.after.failures >= MIN_SESSIONS && effect.verdict != Verdict::Helped;
-    if !is_ignored || !accepted.proposal.change.rules.is_empty() {
+    if !is_ignored || !accepted.proposal.change.rules.is_empty() || accepted.proposal.is_in_hook() {
         return None;
     }
     let calls: Vec<&PastCall> = effect.later_failures.iter().filter_map(|call_id| project.call(call_id)).collect();

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use failstream_policy::{Decision, edit};
 use serde::{Deserialize, Serialize};
 
+use crate::hook::HookLesson;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum RuleAction {
@@ -28,6 +30,7 @@ pub struct Change {
     /// Skills that the model is no longer told of.
     #[serde(default)]
     pub hidden_skills: Vec<String>,
+    pub hook: Option<HookLesson>,
 }
 
 /// The tools that a type of delegate is left with, and the file that defines it.

@@ -17,11 +17,14 @@ use crate::ledger::Standing;
 use crate::measure::{Measure, is_met, runs};
 use crate::patterns::commonest;
 use crate::project::Project;
-use crate::steer;
 use crate::template::{Kind, Origin};
+use crate::{steer, trial};
 
 /// After this many sessions with no opportunity, an instruction no longer earns its place.
 const IDLE_SESSIONS: usize = 20;
+/// A line is rarely needed if, of at least ten later sessions, at most one in five gave it an opportunity.
+const RARE: (usize, u64) = (10, 5);
+const STALE: &str = "A call that this lesson stopped has since worked, so it is stale and stops no more.";
 
 const ESTIMATED: &str = "The client did not log every approval, so prompts are estimated from the rules with and without \
     this change, as they were for the proposal.";
@@ -61,9 +64,13 @@ pub struct Effect {
     pub usd_per_request: Option<CostChange>,
     /// Some of the counted prompts are inferred from the rules, and not in the log.
     pub is_estimate: bool,
+    /// `before` is then the sessions in which the change was withheld, and `after` those in which it was given.
+    pub is_trial: bool,
     pub notes: Vec<String>,
     #[serde(skip_serializing)]
     pub has_instruction: bool,
+    #[serde(skip_serializing)]
+    pub is_rarely_needed: bool,
     /// The project's latest sessions, all after the change, gave it no opportunity.
     #[serde(skip_serializing)]
     pub is_idle: bool,
@@ -80,11 +87,13 @@ impl Effect {
             shown: &'a Effect,
             has_instruction: bool,
             is_idle: bool,
+            is_rarely_needed: bool,
         }
         serializer.collect_seq(effects.iter().map(|it| Whole {
             shown: it,
             has_instruction: it.has_instruction,
             is_idle: it.is_idle,
+            is_rarely_needed: it.is_rarely_needed,
         }))
     }
 
@@ -96,7 +105,7 @@ impl Effect {
 }
 
 /// A call that was an opportunity, and whether it failed.
-type Trial<'a> = (&'a MarkedCall, bool);
+pub(crate) type Trial<'a> = (&'a MarkedCall, bool);
 
 pub fn effect(standing: &Standing, marked: &[MarkedCall], project: &Project) -> Effect {
     let decided = &standing.proposal;
@@ -117,19 +126,27 @@ pub fn effect(standing: &Standing, marked: &[MarkedCall], project: &Project) -> 
             ("a command asked for its shape", commands.map(|call| (call, asking.contains(&*call.call_id))).collect())
         }
         Measure::Cost => ("more than a tenth of the calls failed", rough_sessions(marked)),
+        Measure::AfterFiring => (trial::AFTER_FIRING, trial::after_firings(standing, marked)),
+        Measure::Marks { failures, .. } if decided.change.hook.as_ref().is_some_and(|it| !it.stops) => {
+            let trials: Vec<_> = marked.iter().map(|call| (call, call.has_any(&failures))).collect();
+            ("the mistake was made a second time", trial::repeats(&trials))
+        }
         Measure::Marks { failure, failures, mut work } => {
             work.extend(decided.change.script.iter().map(|script| runs(&format!("bash {}", script.path))));
-            shows_opportunities = !work.is_empty();
+            shows_opportunities = !work.is_empty() || decided.is_trial();
             let trials = marked.iter().map(|call| (call, call.has_any(&failures)));
             (failure, trials.filter(|&(call, failed)| failed || call.has_any(&work)).collect())
         }
     };
     notes.extend(is_estimate.then(|| ESTIMATED.to_owned()));
-    // A session that was already running had not read the change.
-    let (before, mut after): (Vec<Trial>, Vec<Trial>) = trials.iter().partition(|(it, _)| it.started_at < standing.at);
-    after.retain(|(call, _)| call.session_started_at.is_none_or(|start| start >= standing.at));
-    notes.extend(shift("model", &before, &after, |call| call.model.as_deref()));
-    notes.extend(shift("client", &before, &after, |call| call.client_version.as_deref()));
+    notes.extend(standing.is_stale.then(|| STALE.to_owned()));
+    let (before, after) = if decided.is_trial() {
+        trial::halves(standing, marked, &trials)
+    } else {
+        periods(standing, &trials, &mut notes)
+    };
+    let later = marked.iter().filter(|call| call.session_started_at.is_some_and(|start| start >= standing.at));
+    let later = later.map(|call| &call.session_id).collect::<HashSet<_>>().len();
     let (tally_before, tally_after) = (tally(&before), tally(&after));
     let (verdict, difference) =
         if shows_opportunities { compare(tally_before, tally_after) } else { (Verdict::NotEnoughData, None) };
@@ -144,8 +161,6 @@ pub fn effect(standing: &Standing, marked: &[MarkedCall], project: &Project) -> 
         _ => (verdict, None),
     };
     if !shows_opportunities {
-        let later = marked.iter().filter(|call| call.session_started_at.is_some_and(|start| start >= standing.at));
-        let later = later.map(|call| &call.session_id).collect::<HashSet<_>>().len();
         notes.push(format!(
             "A log does not show that a session could have done this and did not, so there is no rate to compare. \
              Of {later} later sessions, {} did it.",
@@ -170,11 +185,23 @@ pub fn effect(standing: &Standing, marked: &[MarkedCall], project: &Project) -> 
         difference,
         usd_per_request,
         is_estimate,
+        is_trial: decided.is_trial(),
         notes,
+        is_rarely_needed: shows_opportunities && later >= RARE.0 && tally_after.opportunities * RARE.1 <= later as u64,
         has_instruction: decided.change.instruction.is_some(),
         is_idle: shows_opportunities && idle_sessions.len() >= IDLE_SESSIONS,
         later_failures: after.iter().filter(|(_, failed)| *failed).map(|(call, _)| call.call_id.clone()).collect(),
     }
+}
+
+/// Before the change, and after it.
+fn periods<'a>(standing: &Standing, trials: &[Trial<'a>], notes: &mut Vec<String>) -> (Vec<Trial<'a>>, Vec<Trial<'a>>) {
+    // A session that was already running had not read the change.
+    let (before, mut after): (Vec<Trial>, Vec<Trial>) = trials.iter().partition(|(it, _)| it.started_at < standing.at);
+    after.retain(|(call, _)| call.session_started_at.is_none_or(|start| start >= standing.at));
+    notes.extend(shift("model", &before, &after, |call| call.model.as_deref()));
+    notes.extend(shift("client", &before, &after, |call| call.client_version.as_deref()));
+    (before, after)
 }
 
 /// The first call of each session, and whether many of the session's calls failed.
@@ -183,7 +210,7 @@ fn rough_sessions(marked: &[MarkedCall]) -> Vec<Trial<'_>> {
     for call in marked {
         let (_, calls, failed) = sessions.entry(&call.session_id).or_insert((call, 0, 0));
         *calls += 1;
-        *failed += usize::from(call.marks.iter().any(|mark| mark.starts_with("family:")));
+        *failed += usize::from(call.has_failed());
     }
     sessions.into_values().map(|(first, calls, failed)| (first, failed * 10 > calls)).collect()
 }
@@ -223,6 +250,10 @@ fn prompt_trials<'a>(standing: &Standing, marked: &'a [MarkedCall], project: &Pr
 }
 
 impl MarkedCall {
+    pub(crate) fn has_failed(&self) -> bool {
+        self.marks.iter().any(|mark| mark.starts_with("family:"))
+    }
+
     fn has_any(&self, wanted: &[String]) -> bool {
         self.marks.iter().any(|mark| wanted.iter().any(|wanted| is_met(mark, wanted)))
     }

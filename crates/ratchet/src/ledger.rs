@@ -8,14 +8,15 @@ use std::path::{Path, PathBuf};
 
 use decision::Handover;
 pub use decision::{Accepted, Decided, Standing};
+use failstream_hook::Home;
 use failstream_policy::edit::read_file;
 use failstream_store::{Journal, Page, Store};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 pub use undo::{Undoing, plan_undo};
 
-use crate::Error;
 use crate::plan::FileEdit;
+use crate::{Error, Kind, hook};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 struct Entry {
@@ -63,6 +64,7 @@ impl Entry {
 #[derive(Debug)]
 pub struct Ledger {
     journal: Journal,
+    home: Home,
     who: String,
     entries: Vec<Entry>,
     /// What became of damaged entries, and of edits that a crash had left unsettled.
@@ -74,22 +76,40 @@ impl Ledger {
         let mut ledger = Self::read(store, who)?;
         if ledger.unsettled().is_some() {
             ledger.exclusively(|_| Ok(()))?;
+        } else if !ledger.is_published() {
+            // A store that cannot be written is still read.
+            let _ = ledger.exclusively(|_| Ok(()));
         }
         Ok(ledger)
     }
 
+    /// With no attempt to settle what a crash left.
+    pub fn read_only(store: &Store) -> Result<Self, Error> {
+        Self::read(store, String::new())
+    }
+
+    /// Whether the hook's file says what the decisions do.
+    pub fn is_published(&self) -> bool {
+        hook::is_current(&self.home, &self.standing())
+    }
+
     /// The changes in force, with no attempt to settle what a crash left.
     pub fn accepted(store: &Store) -> Result<Vec<Accepted>, Error> {
-        Ok(Self::read(store, String::new())?.standing().into_iter().filter_map(Accepted::of).collect())
+        let all = Self::read_only(store)?.standing().into_iter().filter_map(Accepted::of);
+        Ok(all.filter(|it| it.kind != Kind::Hook).collect())
     }
 
     /// Sets damaged entries aside, and gives their paths. The caller holds the store alone.
     pub fn repair(store: &Store) -> Result<Vec<PathBuf>, Error> {
-        Ok(store.repair_journal(&Entry::lost("repair".to_owned()))?)
+        let damaged = store.repair_journal(&Entry::lost("repair".to_owned()))?;
+        let ledger = Self::read_only(store)?;
+        ledger.publish()?;
+        Ok(damaged)
     }
 
     fn read(store: &Store, who: String) -> Result<Self, Error> {
-        let mut ledger = Self { journal: store.journal(), who, entries: Vec::new(), recoveries: Vec::new() };
+        let mut ledger =
+            Self { journal: store.journal(), home: Home::of(store), who, entries: Vec::new(), recoveries: Vec::new() };
         ledger.recoveries = ledger.load()?;
         Ok(ledger)
     }
@@ -128,7 +148,8 @@ impl Ledger {
             };
             standing.retain(|earlier| earlier.proposal.id != proposal.id);
             let (project, proposal) = (proposal.project.clone(), Decided::clone(proposal));
-            let mut decision = Standing { at: *at, who: who.clone(), project, proposal, edits };
+            let mut decision =
+                Standing { at: *at, who: who.clone(), project, proposal, edits, firings: Vec::new(), is_stale: false };
             if let Event::Accept { is_complete: false, .. } = event {
                 standing.iter().for_each(|earlier| decision.infer_reliance(earlier));
             }
@@ -199,8 +220,13 @@ impl Ledger {
     fn exclusively<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T, Error>) -> Result<T, Error> {
         self.journal.lock()?;
         let outcome = self.catch_up().and_then(|()| work(self));
+        let published = self.publish();
         self.journal.unlock();
-        outcome
+        outcome.and_then(|done| published.map(|()| done))
+    }
+
+    fn publish(&self) -> Result<(), Error> {
+        hook::publish(&self.home, &self.standing()).map_err(|error| Error::Hook(error.to_string()))
     }
 
     fn catch_up(&mut self) -> Result<(), Error> {

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::change::Change;
 use crate::evidence::Savings;
+use crate::hook::HookForm;
 use crate::patterns::Pattern;
 use crate::project::Project;
 use crate::proposal::{Draft, Kind, Proposal};
@@ -54,6 +55,7 @@ pub(crate) fn propose(project: &Project, pattern: &Pattern, words: fn(&Facts) ->
         draft.notes.push("The evidence takes in the sessions of other agents in this project.".to_owned());
     }
     let is_lesson = pattern.origin.class().kind == Kind::Teach;
+    let text = draft.change.instruction.clone()?;
     if is_lesson {
         heed_instructions(project, &pattern.origin, &mut draft)?;
     }
@@ -62,7 +64,7 @@ pub(crate) fn propose(project: &Project, pattern: &Pattern, words: fn(&Facts) ->
         (proposal.saves, proposal.worth) = (Savings::of(&[]), proposal.worth / WORKAROUND_DISCOUNT);
     }
     if is_lesson {
-        proposal.support = pattern.support;
+        (proposal.support, proposal.as_hook) = (pattern.support, HookForm::of(project, pattern, text));
         weigh(&mut proposal);
     }
     Some(proposal)

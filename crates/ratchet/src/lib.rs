@@ -15,6 +15,7 @@ mod graph;
 mod group;
 mod harness;
 mod history;
+mod hook;
 mod ledger;
 mod lesson;
 mod measure;
@@ -35,6 +36,7 @@ mod route;
 mod steer;
 mod template;
 mod tighten;
+mod trial;
 mod trim;
 mod tune;
 mod verify;
@@ -55,6 +57,7 @@ pub use graph::{Edge, EdgeState, Reach, graph};
 pub use group::decisions;
 pub use harness::{Harness, LayerCount};
 pub use history::{History, PastCallRow};
+pub use hook::{ANY_AGENT, HookForm, HookLesson, Installation};
 pub use ledger::{Accepted, Decided, Ledger, Standing, plan_undo};
 pub use lesson::Confidence;
 pub use open::PromptsWithoutRule;
@@ -98,6 +101,8 @@ pub enum Error {
     InForce(String),
     #[error("{0} is neither accepted nor rejected, so there is nothing to undo")]
     Undecided(String),
+    #[error("the decision is on record, but the hook does not know of it: {0}; run `failstream repair`")]
+    Hook(String),
 }
 
 impl Error {

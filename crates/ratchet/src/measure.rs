@@ -10,6 +10,8 @@ pub(crate) enum Measure {
     Shape,
     /// By the cost of a request.
     Cost,
+    /// By the calls that follow a firing of the controller.
+    AfterFiring,
     Marks {
         /// What counts as a failure, in words.
         failure: &'static str,

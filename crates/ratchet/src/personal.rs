@@ -87,6 +87,7 @@ fn merge(lessons: &[Proposal]) -> Option<Proposal> {
     merged.id = merged.origin.proposal_id(&merged.agent, "");
     merged.support.fix_sessions = lessons.iter().map(|it| it.support.fix_sessions).sum();
     merged.support.exceptions = lessons.iter().map(|it| it.support.exceptions).sum();
+    merged.as_hook = merged.as_hook.map(|it| it.with_replays_of(lessons.iter().filter_map(|it| it.as_hook.as_ref())));
     merged.notes.push(format!("It was seen in {} projects, so it goes into your own instructions.", lessons.len()));
     lesson::weigh(&mut merged);
     Some(merged)

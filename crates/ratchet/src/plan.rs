@@ -84,7 +84,7 @@ impl FileEdit {
         Self { folders: missing_folders(&path), path, before, after, receipt: None }
     }
 
-    fn changing(path: PathBuf, changes: &[edit::Change]) -> Result<Self, Error> {
+    pub(crate) fn changing(path: PathBuf, changes: &[edit::Change]) -> Result<Self, Error> {
         let before = read_file(&path)?;
         let edited = edit::apply(changes, before.as_deref()).map_err(Error::in_file(&path))?;
         Ok(Self { receipt: Some(edited.receipt), ..Self::new(path, before, edited.text) })
@@ -141,6 +141,7 @@ impl FileEdit {
             edit::Change::HideSkill { name } => format!("+skillOverrides.{name}: user-invocable-only\n"),
             edit::Change::SetEnv { name, value } => format!("+env.{name}: {value}\n"),
             edit::Change::AddStopHook { command } => format!("+hooks.Stop: {command}\n"),
+            edit::Change::AddHook { event, command, .. } => format!("+hooks.{event}: {command}\n"),
             edit::Change::SetTools { tools } => format!("+tools: {}\n", tools.join(", ")),
             edit::Change::AppendRule { rule } => format!("+{rule}\n"),
             edit::Change::AddLine { line, .. } => format!("+- {line}\n"),

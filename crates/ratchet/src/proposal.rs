@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize, Serializer};
 
 use crate::change::{Change, RuleAction};
 use crate::evidence::{self, Evidence, Incident, Savings};
+use crate::hook::HookForm;
 use crate::lesson::{Confidence, Support};
 use crate::replay::Replay;
 use crate::template::Class;
@@ -74,6 +75,8 @@ pub struct Proposal {
     /// Only of a lesson.
     pub confidence: Option<Confidence>,
     pub confidence_reason: Option<String>,
+    /// How the hook would give it. None if it cannot.
+    pub as_hook: Option<HookForm>,
     pub evidence: Evidence,
     pub saves: Savings,
     /// Some of the prompts that it saves are inferred from the rules, and not in the log.
@@ -131,7 +134,8 @@ impl Proposal {
 
     pub fn with_text(self, text: &str) -> Self {
         let (title, instruction) = (text.trim().to_owned(), Some(text.trim().to_owned()));
-        Self { title, change: Change { instruction, ..self.change }, ..self }
+        let as_hook = self.as_hook.map(|form| HookForm { text: title.clone(), ..form });
+        Self { title, as_hook, change: Change { instruction, ..self.change }, ..self }
     }
 
     pub(crate) fn has_enough_sessions(&self) -> bool {
@@ -178,6 +182,7 @@ impl Draft {
             group: None,
             confidence: None,
             confidence_reason: None,
+            as_hook: None,
             evidence: Evidence::of(incidents),
             saves: Savings::of(incidents),
             is_estimate: false,

@@ -81,6 +81,9 @@ pub enum Template {
     RouteHost,
     Open,
     Tighten,
+    /// The hook's place in a client's settings.
+    Hook,
+    RuleTrial,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -94,6 +97,8 @@ pub enum Kind {
     Tighten,
     Verify,
     Trim,
+    /// A decision about the hook itself, which nothing proposes.
+    Hook,
 }
 
 /// Where a proposal stands in the report.
@@ -119,6 +124,7 @@ const OPEN: Class = Class { kind: Kind::Open, category: Some("denial"), layer: "
 const STEER: Class = Class { kind: Kind::Teach, category: Some("denial"), layer: "guides" };
 const TRIM: Class = Class { kind: Kind::Trim, category: Some("context"), layer: "context" };
 const TIGHTEN: Class = Class { kind: Kind::Tighten, category: None, layer: "permissions" };
+const HOOK: Class = Class { kind: Kind::Hook, category: None, layer: "sensors" };
 
 /// How a pattern becomes a change.
 #[derive(Debug, Clone, Copy)]
@@ -250,6 +256,7 @@ impl Template {
             Self::RouteScript => traits(ROUTE, CloseRoute(Route::Script), measure::route),
             Self::RouteRead => traits(ROUTE, CloseRoute(Route::Read), measure::route),
             Self::RouteWrite => traits(ROUTE, CloseRoute(Route::Write), measure::route),
+            Self::Hook | Self::RuleTrial => traits(HOOK, Remedy::None, |_, _| Measure::AfterFiring),
             Self::Open => traits(OPEN, Remedy::None, |_, _| Measure::Prompts),
             Self::Tighten => traits(TIGHTEN, Remedy::None, |_, _| Measure::Prompts),
         }

@@ -96,7 +96,7 @@ impl Report {
 
 fn blank(proposal: &mut Proposal) {
     title(proposal.kind).clone_into(&mut proposal.title);
-    proposal.change = Change::default();
+    (proposal.change, proposal.as_hook) = (Change::default(), None);
     proposal.files.clear();
     proposal.notes.clear();
     proposal.evidence.examples.clear();
@@ -114,6 +114,7 @@ fn title(kind: Kind) -> &'static str {
         Kind::Promote => "Turn a recurring command into a script",
         Kind::Verify => "Run the project's check when a turn ends",
         Kind::Trim => "Send less context with each request",
+        Kind::Hook => "Try a rule of the controller",
         Kind::Tighten => "Remove or narrow a grant",
     }
 }

@@ -50,6 +50,7 @@ pub fn proposal(proposal: &Proposal) -> String {
     page.fact("Confidence", &phrases::confidence(proposal));
     page.fact("Would save", &phrases::savings(proposal));
     page.fact("Replay", &proposal.replay.as_ref().map(phrases::replay).unwrap_or_default());
+    page.fact("As a hook", &proposal.as_hook.as_ref().map(phrases::as_hook).unwrap_or_default());
     page.fact("Other way", proposal.alternative.as_deref().unwrap_or_default());
     for (what, text) in ratchet::changes(&proposal.agent, &proposal.change) {
         page.section(&what, text.lines().map(str::to_owned));

@@ -1,7 +1,8 @@
 //! Wording that the summary, the reports and `show` share. None of it is escaped yet.
 
 use failstream_ratchet::{
-    Change, Confidence, Evidence, Force, Harness, PromptsWithoutRule, Proposal, Replay, RuleAction, Savings, Usd,
+    Change, Confidence, Evidence, Force, Harness, HookForm, PromptsWithoutRule, Proposal, Replay, RuleAction, Savings,
+    Usd,
 };
 use jiff::Timestamp;
 
@@ -230,8 +231,28 @@ pub(crate) fn changes(change: &Change) -> Vec<(String, String)> {
             .map(|it| ("Set in its front matter".to_owned(), format!("tools: {}", it.tools.join(", ")))),
         change.script.as_ref().map(|script| (format!("Create `{}`", script.path), script.content.clone())),
         change.instruction.clone().map(|line| ("Add to the instructions".to_owned(), line)),
+        change.hook.clone().map(|lesson| (format!("The hook {}", moment(lesson.stops)), lesson.text)),
     ];
     parts.into_iter().flatten().collect()
+}
+
+fn moment(stops: bool) -> &'static str {
+    if stops { "stops the call once, and says" } else { "says this after the call has failed" }
+}
+
+pub(crate) fn as_hook(form: &HookForm) -> String {
+    let (failures, successes) = (counted(form.failures, "call"), form.successes);
+    let replay = format!("stopped {failures} that failed, and {successes} that worked");
+    match (form.stops, form.failures + successes) {
+        (true, 0) => "it would stop the call once, with this lesson as the reason".to_owned(),
+        (true, _) => {
+            format!("it would stop the call once, with this lesson as the reason; so far it would have {replay}")
+        }
+        (false, 0) => "it would give the lesson right after a failure".to_owned(),
+        (false, _) => {
+            format!("it would give the lesson right after a failure, which is not certain; a stop would have {replay}")
+        }
+    }
 }
 
 pub(crate) fn outcome(outcome: &str, cause: Option<&str>) -> String {

@@ -61,13 +61,17 @@ pub(crate) fn effect_facts(effect: &Effect) -> Vec<(&'static str, String)> {
     let sessions = |tally: Tally| {
         rate_of(tally.failures, tally.opportunities, " sessions") + if effect.is_estimate { ", estimated" } else { "" }
     };
+    let [among, before, after] = match effect.is_trial {
+        true => ["in which the hook fired", "Withheld", "Given"],
+        false => ["that did such work", "Before", "After"],
+    };
     let mut facts = vec![
         ("Agent", effect.agent.clone()),
         ("Project", phrases::project(&effect.project).to_owned()),
         ("Accepted", format!("{} by {}", phrases::day(effect.accepted_at), effect.accepted_by)),
-        ("Counted", format!("sessions in which {}, of those that did such work", effect.measure)),
-        ("Before", sessions(effect.before)),
-        ("After", sessions(effect.after)),
+        ("Counted", format!("sessions in which {}, of those {among}", effect.measure)),
+        (before, sessions(effect.before)),
+        (after, sessions(effect.after)),
     ];
     facts.extend(effect.usd_per_request.map(|cost| {
         let [before, after, low, high] = [cost.before, cost.after, cost.low, cost.high].map(f64::from);

@@ -8,6 +8,8 @@ pub(crate) type Result<T> = std::result::Result<T, Error>;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
+    #[error("there is no home folder; set HOME, or pass --store DIR")]
+    NoHome,
     #[error("there is no store in {0}; `failstream run` or `failstream ingest` creates it")]
     Missing(PathBuf),
     #[error(

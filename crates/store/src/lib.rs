@@ -21,6 +21,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use etcetera::BaseStrategy;
 use serde::Deserialize;
 
 use bucket::Bucket;
@@ -44,6 +45,8 @@ const REPORTS: &str = "reports";
 const SCRATCH: &str = "scratch";
 /// What a system puts into a folder that its owner would call empty.
 const LITTER: [&str; 2] = ["lost+found", ".DS_Store"];
+/// The hook may fill it before the store is made.
+pub const HOOK_FOLDER: &str = "failstream-hook";
 
 /// The part of the marker and of a commit that every format keeps.
 #[derive(Deserialize)]
@@ -83,8 +86,17 @@ impl Store {
         }
     }
 
-    /// The lock, the ledger and the reports are this machine's own, and lie in a folder below `homes`.
-    pub fn open_bucket(url: &BucketUrl, homes: &Path, may_create: bool) -> Result<Self> {
+    /// A folder or a bucket as the user named it, or else the usual folder.
+    pub fn open_place(place: Option<&Path>, may_create: bool) -> Result<Self> {
+        let folder = local_folder(place)?;
+        match place.map(BucketUrl::parse).transpose()?.flatten() {
+            Some(url) => Self::open_bucket(&url, &folder, may_create),
+            None if may_create => Self::open_or_create(&folder),
+            None => Self::open(&folder),
+        }
+    }
+
+    fn open_bucket(url: &BucketUrl, local_folder: &Path, may_create: bool) -> Result<Self> {
         let bucket = Bucket::connect(url)?;
         match bucket.read_all(&[MARKER.to_owned()]) {
             Err(error) if error.is_missing_file() => {
@@ -96,8 +108,11 @@ impl Store {
                 from_versioned::<Versioned>(&read?.concat(), &bucket.locate(MARKER)).map_err(Error::in_marker)?;
             }
         }
-        let name = format!("{}/{}", url.bucket, url.prefix).trim_end_matches('/').replace('/', "+");
-        Ok(Self { medium: Arc::new(bucket), is_shared: true, ..Self::open_or_create(&homes.join(name))? })
+        Ok(Self { medium: Arc::new(bucket), is_shared: true, ..Self::open_or_create(local_folder)? })
+    }
+
+    pub fn local_folder(&self) -> &Path {
+        &self.home.0
     }
 
     /// Where reports go unless the user names a folder.
@@ -111,10 +126,35 @@ impl Store {
     }
 }
 
+/// Where this machine keeps a store's lock, ledger and reports. For a folder, that is the store itself.
+pub fn local_folder(place: Option<&Path>) -> Result<PathBuf> {
+    let data_dir =
+        |name| etcetera::choose_base_strategy().map(|it| it.data_dir().join(name)).map_err(|_| Error::NoHome);
+    let Some(place) = place else { return data_dir("failstream") };
+    Ok(match BucketUrl::parse(place)? {
+        Some(url) => {
+            let name = format!("{}/{}", url.bucket, url.prefix).trim_end_matches('/').replace('/', "+");
+            data_dir("failstream-buckets")?.join(name)
+        }
+        None => place.to_owned(),
+    })
+}
+
+/// Whether a folder is a store, or could become one.
+pub fn may_hold_hook_folder(folder: &Path) -> bool {
+    let holds_nothing_else =
+        || Folder(folder.to_owned()).list("").is_ok_and(|all| all.iter().all(|it| !is_foreign(&it.0)));
+    holds_nothing_else() || folder.join(MARKER).is_file()
+}
+
+fn is_foreign(name: &str) -> bool {
+    !name.starts_with(DRAFT) && !LITTER.contains(&name) && name != HOOK_FOLDER
+}
+
 /// Makes a store of a place that holds nothing else.
 fn mark(medium: &dyn Medium) -> Result<()> {
     let mut names = medium.list("")?.into_iter().map(|(name, _)| name);
-    let marked = match names.find(|name| !name.starts_with(DRAFT) && !LITTER.contains(&name.as_str())) {
+    let marked = match names.find(|name| is_foreign(name)) {
         Some(example) => Err(Error::Occupied { place: medium.locate(""), example }),
         None => medium.publish_json(MARKER, &serde_json::json!({ "format": FORMAT })),
     };

@@ -20,7 +20,10 @@ fn empty_engine() -> (Engine, TempDir) {
     let folder = TempDir::new().unwrap();
     let snapshot = Store::open_or_create(folder.path()).unwrap().snapshot().unwrap();
     let resources = Resources { memory_bytes: 1 << 30, cluster: None, cache: None };
-    (Engine::open(snapshot, Catalog::built_in().unwrap(), &Scope::default(), Vec::new(), resources).unwrap(), folder)
+    (
+        Engine::open(snapshot, Catalog::built_in().unwrap(), &Scope::default(), Vec::new(), &[], resources).unwrap(),
+        folder,
+    )
 }
 
 fn test_file(query: &Query) -> PathBuf {

@@ -10,7 +10,7 @@ const GROUPS: [(&str, &[&str]); 6] = [
     ("Decide without a terminal", &["accept", "reject"]),
     ("Check rules and conduct", &["rules", "check", "modes", "taxonomy"]),
     ("Look after the store", &["ingest", "forget", "compact", "repair"]),
-    ("Set up", &["completions"]),
+    ("Set up", &["hook", "doctor", "completions"]),
 ];
 
 /// clap itself has only one heading for all commands.

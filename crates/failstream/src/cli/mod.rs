@@ -2,6 +2,7 @@
 
 mod conduct;
 mod help;
+mod hook;
 mod taxonomy;
 
 use std::path::PathBuf;
@@ -16,6 +17,7 @@ use failstream_report::Format;
 
 use crate::time;
 pub use conduct::{GateArgs, ModesArgs};
+pub use hook::{HookCommand, InstallArgs};
 pub use taxonomy::{Part, TaxonomyArgs};
 
 #[derive(Debug, Parser)]
@@ -125,6 +127,11 @@ pub enum Command {
     Compact,
     /// Set damaged files of the store and its ledger aside, and keep all that can still be read
     Repair,
+    /// Install the hook, which gives lessons and runs the controller inside a session
+    #[command(subcommand)]
+    Hook(HookCommand),
+    /// Say for each agent whether the hook is installed, trusted and at work
+    Doctor,
     /// Print a shell's completions
     Completions {
         #[arg(ignore_case = true)]
@@ -236,6 +243,12 @@ pub struct AcceptArgs {
     /// Write the instruction in these words
     #[arg(long, allow_hyphen_values = true)]
     pub text: Option<String>,
+    /// How a lesson reaches the agent [default: instruction]
+    #[arg(long = "as", value_enum, ignore_case = true, value_name = "FORM")]
+    pub form: Option<Form>,
+    /// Have the hook withhold the lesson, or a rule of the controller, in half of the sessions, for effect to compare
+    #[arg(long, conflicts_with = "patch")]
+    pub trial: bool,
     /// Accept an allow rule without being asked
     #[arg(long)]
     pub allow_loosening: bool,
@@ -322,6 +335,14 @@ pub struct ReplayArgs {
     pub tool: Option<String>,
     #[command(flatten)]
     pub filters: Filters,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, ValueEnum)]
+pub enum Form {
+    /// A line that every request carries
+    Instruction,
+    /// Given by the hook, at the call that it is about
+    Hook,
 }
 
 #[derive(Debug, Clone, Copy, ValueEnum)]

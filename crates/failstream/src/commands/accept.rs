@@ -4,6 +4,7 @@ use std::path::{self, Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use failstream_analysis::{Advisor, Site};
+use failstream_hook::Rule;
 use failstream_policy::edit::link_target;
 use failstream_policy::{INSTRUCTION_TOKEN_BUDGET, Scope, estimate_tokens};
 use failstream_ratchet::{Change, Destination, FileEdit, Proposal, ProposalScope, Verdict, Workspace, plan};
@@ -11,19 +12,40 @@ use failstream_report::text::grouped;
 use failstream_report::{Format, detail};
 
 use crate::app::App;
-use crate::cli::{AcceptArgs, DestinationArgs};
+use crate::cli::{AcceptArgs, DestinationArgs, Form};
+use crate::commands::by_hook;
 use crate::commands::decide::{self, Named, Ruling};
 use crate::terminal::{self, note, warn};
 
 pub fn run(app: &App, args: &AcceptArgs) -> Result<()> {
+    let is_by_hook = args.form == Some(Form::Hook) || args.trial;
+    ensure!(
+        !args.trial || args.form != Some(Form::Instruction),
+        "only the hook can withhold a lesson, so --trial needs --as hook"
+    );
+    ensure!(!(is_by_hook && args.patch), "the hook's lessons stay on this machine, so there is nothing to patch");
+    if let Some(rules) = args.ids.iter().map(|id| Rule::named(id)).collect::<Option<Vec<_>>>() {
+        return by_hook::try_rules(app, args, &rules);
+    }
     let mut advisor = app.advisor(&args.filters)?;
     let known = advisor.proposals()?;
     let mut destination = args.destination.resolve()?;
-    let (mut rulings, mut proposals) = (Vec::new(), Vec::new());
+    let (mut rulings, mut proposals, mut moves) = (Vec::new(), Vec::new(), Vec::new());
     for typed in &args.ids {
         match decide::find(&advisor, &known, typed)? {
             Named::Offered(proposal) => proposals.push(proposal),
-            Named::Accepted(it) => rulings.push(Ruling::new(&it.id, "already_accepted", &[], "", &advisor.redactor)),
+            Named::Accepted(it) if is_by_hook && it.change.hook.is_none() && args.text.is_none() => {
+                for standing in advisor.standing()?.iter().filter(|standing| standing.proposal.id == it.id) {
+                    moves.push(by_hook::moved(&advisor, standing, &destination, args.trial)?);
+                }
+            }
+            Named::Accepted(it) => {
+                let is_as_asked = it.change.hook.is_none_or(|hook| {
+                    args.form != Some(Form::Instruction) && (hook.is_trial == args.trial || !is_by_hook)
+                });
+                ensure!(is_as_asked, "{0} is accepted in another form; run `failstream undo {0}` first", it.id);
+                rulings.push(Ruling::new(&it.id, "already_accepted", &[], "", &advisor.redactor));
+            }
         }
     }
     if let Some(text) = &args.text {
@@ -33,6 +55,9 @@ pub fn run(app: &App, args: &AcceptArgs) -> Result<()> {
         };
         ensure!(proposal.takes_text(), "{} is no instruction that can be reworded, so it takes no --text", proposal.id);
         proposals.push(Box::new(proposal.with_text(text)));
+    }
+    for proposal in proposals.iter_mut().filter(|_| is_by_hook) {
+        **proposal = by_hook::proposal(&advisor, proposal, &destination, args.trial)?;
     }
     if args.patch {
         // Two diffs of one file would not apply together, and local settings are not committed.
@@ -73,6 +98,16 @@ pub fn run(app: &App, args: &AcceptArgs) -> Result<()> {
         }
         Ok(())
     });
+    let outcome = outcome.and_then(|()| {
+        moves.iter().try_for_each(|moved| {
+            by_hook::warn_unless_installed(&advisor, &moved.agent);
+            let question = format!("Move \"{}\" from the instructions to the hook?", moved.title);
+            if !is_asked || args.dry_run || terminal::confirm(&question)? {
+                rulings.push(by_hook::move_line(&mut advisor, moved, args.dry_run)?);
+            }
+            Ok(())
+        })
+    });
     if outcome.is_ok() || !rulings.is_empty() {
         decide::print(app, &rulings, args.dry_run || !is_asked)?;
     }
@@ -107,6 +142,7 @@ pub fn check_reach(proposal: &Proposal, destination: &Destination, files: &[Path
     let is_named = |path: &PathBuf| [&destination.instructions, &destination.settings].contains(&&Some(path.clone()));
     ensure!(
         workspace_of(proposal).is_on_this_machine()
+            || proposal.change.hook.is_some()
             || proposal.scope == ProposalScope::User
             || destination.scope == Some(Scope::User)
             || files.iter().all(is_named),
@@ -126,7 +162,11 @@ pub fn preview(advisor: &Advisor, proposal: &Proposal, destination: &Destination
     if let Some(line) = &proposal.change.instruction {
         warn_of_size(advisor, proposal, &workspace, line)?;
     }
-    Ok(Ruling::new(&proposal.id, "would_change", &edits, &proposal.project, &advisor.redactor))
+    if proposal.change.hook.is_some() {
+        by_hook::warn_unless_installed(advisor, &proposal.agent);
+    }
+    let ruling = Ruling::new(&proposal.id, "would_change", &edits, &proposal.project, &advisor.redactor);
+    Ok(ruling.in_hook(&advisor.home, '+', &advisor.decided(proposal)))
 }
 
 pub fn apply(
@@ -143,7 +183,7 @@ pub fn apply(
 
 fn apply_one(advisor: &mut Advisor, proposal: &Proposal, destination: &Destination) -> Result<Ruling> {
     let decided = advisor.decided(proposal);
-    let edits = advisor.ledger.accept(decided, || plan(&proposal.change, &workspace_of(proposal), destination));
+    let edits = advisor.ledger.accept(decided.clone(), || plan(&proposal.change, &workspace_of(proposal), destination));
     advisor.ledger.recoveries.drain(..).for_each(warn);
     let edits = edits?;
     let status = if edits.is_some() { "accepted" } else { "already_accepted" };
@@ -151,7 +191,11 @@ fn apply_one(advisor: &mut Advisor, proposal: &Proposal, destination: &Destinati
     if let Some(reason) = workspace_of(proposal).why_ignored(&proposal.change, destination) {
         warn(reason);
     }
-    Ok(Ruling::new(&proposal.id, status, &edits, &proposal.project, &advisor.redactor))
+    Ok(Ruling::new(&proposal.id, status, &edits, &proposal.project, &advisor.redactor).in_hook(
+        &advisor.home,
+        '+',
+        &decided,
+    ))
 }
 
 fn warn_of_size(advisor: &Advisor, proposal: &Proposal, workspace: &Workspace, line: &str) -> Result<()> {

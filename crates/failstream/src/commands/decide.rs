@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail};
 use failstream_analysis::{Advisor, ids, open_ledger};
+use failstream_hook::Home;
 use failstream_ingest::Redactor;
 use failstream_policy::edit::FileError;
-use failstream_ratchet::{Accepted, Error, FileEdit, Proposal, Proposals, Standing, decisions};
+use failstream_ratchet::{Accepted, Decided, Error, FileEdit, Proposal, Proposals, Standing, decisions};
 use failstream_report::text::printable;
 use failstream_report::{Format, Listing};
 use serde::Serialize;
@@ -54,6 +55,16 @@ impl Ruling {
         let diff: String = edits.iter().map(|edit| edit.diff(Path::new(project), DIFF_CONTEXT)).collect();
         let files = edits.iter().map(|edit| edit.path.clone()).collect();
         Self { id: id.to_owned(), status, files, diff: redactor.redact(&diff).into_owned() }
+    }
+
+    /// Adds what a decision puts into the hook's own file, for the sign `+`, or takes out of it, for `-`.
+    pub fn in_hook(mut self, home: &Home, sign: char, decided: &Decided) -> Self {
+        if decided.is_in_hook() {
+            let text = decided.change.hook.as_ref().map_or(&decided.title, |lesson| &lesson.text);
+            self.diff += &format!("{sign}hook: {text}\n");
+            self.files.push(home.lessons_file());
+        }
+        self
     }
 
     pub fn sentence(&self) -> String {
@@ -105,12 +116,18 @@ pub fn undo(app: &App, args: &UndoArgs) -> Result<()> {
     let mut rulings = Vec::new();
     let outcome = decisions.iter().try_for_each(|standing| {
         let id = &standing.proposal.id;
-        let ruling = |status, edits: &[FileEdit]| Ruling::new(id, status, edits, &standing.project, &redactor);
+        let ruling = |status, edits: &[FileEdit]| {
+            Ruling::new(id, status, edits, &standing.project, &redactor).in_hook(
+                &Home::of(&store),
+                '-',
+                &standing.proposal,
+            )
+        };
         let mut undoing = ledger.plan_undo(id, args.force)?;
         if is_asked && standing.edits.is_some() {
             terminal::note(ruling("would_change", &undoing.edits).diff);
             if !terminal::confirm(&format!("Take {id} back?"))? {
-                rulings.push(ruling("skipped", &[]));
+                rulings.push(Ruling::new(id, "skipped", &[], "", &redactor));
                 return Ok(());
             }
         }

@@ -16,6 +16,6 @@ pub fn run(app: &App, args: &IngestArgs) -> Result<()> {
 
 pub fn ingest(app: &App, args: &IngestArgs) -> Result<Ingested> {
     let IngestArgs { paths, tags, exclude, exclude_projects, input_format, labels } = args.clone();
-    let request = Request { paths, tags, exclude, exclude_projects, input_format, labels };
+    let request = Request { paths, tags, exclude, exclude_projects, input_format, labels, may_find_nothing: false };
     pipeline::ingest(&app.setup, &request, &terminal::progress("Reading logs {wide_bar} {bytes}/{total_bytes}")?)
 }

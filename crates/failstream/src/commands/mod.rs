@@ -2,11 +2,13 @@
 
 pub mod accept;
 pub mod bill;
+mod by_hook;
 pub mod check;
 pub mod decide;
 pub mod effect;
 pub mod forget;
 pub mod graph;
+pub mod hook;
 pub mod ingest;
 pub mod list;
 pub mod modes;

@@ -10,12 +10,14 @@ use failstream_report::detail;
 use crate::app::App;
 use crate::cli::ReviewArgs;
 use crate::commands::accept::{apply, check_reach, preview};
+use crate::commands::by_hook;
 use crate::commands::decide::{self, Ruling};
 use crate::terminal::{self, Choice, note, warn};
 
-const CHOICES: [Choice; 5] = [
+const CHOICES: [Choice; 6] = [
     Choice { words: &["accept", "yes"], meaning: "make this change; `failstream undo` takes it back" },
     Choice { words: &["edit"], meaning: "put the instruction in your own words first" },
+    Choice { words: &["form"], meaning: "switch between a lesson that the hook gives and a line in the instructions" },
     Choice { words: &["reject", "no"], meaning: "do not propose it again until its evidence has doubled" },
     Choice { words: &["skip"], meaning: "decide another time" },
     Choice { words: &["quit"], meaning: "stop here, and keep the decisions so far" },
@@ -56,16 +58,40 @@ fn walk(advisor: &mut Advisor, args: &ReviewArgs, rulings: &mut Vec<Ruling>) -> 
                     rulings.push(Ruling::new(&part.id, "rejected", &[], "", &advisor.redactor));
                 }
             }
-            "quit" => break,
+            "quit" => return Ok(()),
             _ => {}
+        }
+    }
+    offer_moves(advisor, rulings)
+}
+
+/// A line costs every request, and the hook only the calls that it is about.
+fn offer_moves(advisor: &mut Advisor, rulings: &mut Vec<Ruling>) -> Result<()> {
+    let mut lines = advisor.standing()?;
+    lines.retain(|it| {
+        it.edits.is_some() && it.proposal.hook_form().is_some() && by_hook::is_installed(advisor, &it.proposal.agent)
+    });
+    let effects = if lines.is_empty() { Vec::new() } else { advisor.effects(&lines)? };
+    for line in lines.iter().filter(|line| effects.iter().any(|it| it.id == line.proposal.id && it.is_rarely_needed)) {
+        let moved = by_hook::moved(advisor, line, &Destination::default(), false)?;
+        let question = format!(
+            "\nEvery request carries this line, and few sessions need it: {}\nMove it to the hook?",
+            moved.title
+        );
+        if terminal::confirm(&question)? {
+            rulings.push(by_hook::move_line(advisor, &moved, false)?);
         }
     }
     Ok(())
 }
 
-/// Shows the edit and asks, again after each rewording.
+/// Shows the edit and asks, again after each rewording or change of form. The hook's form comes first, where it can be had.
 fn ask(advisor: &Advisor, proposal: &mut Proposal, destination: &Destination) -> Result<&'static str> {
+    let (mut line, mut is_by_hook) = (proposal.clone(), true);
     loop {
+        let is_installed = by_hook::is_installed(advisor, &line.agent);
+        let by_hook = by_hook::proposal(advisor, &line, destination, false).ok().filter(|_| is_installed);
+        *proposal = by_hook.clone().filter(|_| is_by_hook).unwrap_or_else(|| line.clone());
         let can_accept = preview(advisor, proposal, destination)
             .and_then(|preview| {
                 note(&preview.diff);
@@ -76,14 +102,17 @@ fn ask(advisor: &Advisor, proposal: &mut Proposal, destination: &Destination) ->
         let is_offered = |choice: &Choice| match choice.words[0] {
             "accept" => can_accept,
             "edit" => proposal.takes_text(),
+            "form" => by_hook.is_some(),
             _ => true,
         };
-        let answer = terminal::choose(&Vec::from_iter(CHOICES.into_iter().filter(is_offered)), "skip")?;
-        if answer != "edit" {
-            return Ok(answer);
-        }
-        if let Some(text) = terminal::read_line("Type the line in your own words, or nothing to keep it: ")? {
-            *proposal = proposal.clone().with_text(&text);
+        match terminal::choose(&Vec::from_iter(CHOICES.into_iter().filter(is_offered)), "skip")? {
+            "form" => is_by_hook = !is_by_hook,
+            "edit" => {
+                if let Some(text) = terminal::read_line("Type the line in your own words, or nothing to keep it: ")? {
+                    line = line.with_text(&text);
+                }
+            }
+            answer => return Ok(answer),
         }
     }
 }

@@ -12,7 +12,7 @@ mod otel;
 mod plain;
 mod session;
 mod swe_agent;
-mod tools;
+pub mod tools;
 
 use std::path::{Path, PathBuf};
 
@@ -102,12 +102,13 @@ pub fn dependencies(log: &Path) -> impl Iterator<Item = PathBuf> {
     FORMATS.iter().flat_map(|format| (format.depends_on)(log))
 }
 
-/// Where the agents keep their logs, whether or not these are there.
-pub fn usual_paths(folders: &Folders) -> Vec<PathBuf> {
-    FORMATS.iter().flat_map(|format| (format.usual_paths)(folders)).collect()
+/// Where an agent keeps its logs, or all of them do, whether or not these are there.
+pub fn usual_paths(folders: &Folders, agent: Option<&str>) -> Vec<PathBuf> {
+    let formats = FORMATS.iter().filter(|format| format.name.starts_with(agent.unwrap_or_default()));
+    formats.flat_map(|format| (format.usual_paths)(folders)).collect()
 }
 
 /// By any name that the agent goes by.
-fn dialect(agent: &str) -> Option<&'static Dialect> {
+pub fn dialect(agent: &str) -> Option<&'static Dialect> {
     FORMATS.iter().filter_map(|format| format.dialect).find(|dialect| dialect.names.contains(&agent))
 }

@@ -55,6 +55,13 @@ impl SettingsFile {
         entries.filter_map(|entry| entry["hooks"].as_array()).flatten().any(|hook| hook["command"] == command)
     }
 
+    /// The setting by which it keeps the client from running the user's and the project's hooks.
+    pub fn ban_on_hooks(&self) -> Option<&'static str> {
+        let is_set =
+            |key: &&str| self.content[key] == true && (*key == "disableAllHooks" || self.scope == Scope::Managed);
+        ["disableAllHooks", "allowManagedHooksOnly"].into_iter().find(is_set)
+    }
+
     pub(super) fn additional_directories(&self) -> impl Iterator<Item = &str> {
         self.strings("additionalDirectories")
     }

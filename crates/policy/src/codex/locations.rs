@@ -64,6 +64,13 @@ impl Locations {
         Mode::named(setting("approval_policy").or(by_trust), setting("sandbox_mode"))
     }
 
+    /// Whether the person has approved the hook at a place of a file. `event` is in snake case.
+    pub fn has_approved_hook(&self, file: &Path, event: &str, group: usize) -> bool {
+        let (config, key) = (self.config(), format!("{}:{event}:{group}:0", file.display()));
+        let state = config.get("hooks").and_then(|hooks| hooks.get("state")?.get(key));
+        state.is_some_and(|it| it.get("trusted_hash").is_some() && it.get("enabled") != Some(&Value::Boolean(false)))
+    }
+
     /// From the project up to its repository's root.
     fn project_folders(&self) -> Vec<&Path> {
         if !self.project.is_absolute() || !self.project.is_dir() {

@@ -30,7 +30,9 @@ use serde::{Deserialize, Serialize};
 pub use draft::{Draft, remove_stale_drafts};
 pub(crate) use file::read_regular;
 pub use file::{FileError, check_replaceable, link_target, missing_folders, read_file, real_path, replace_file};
+use hook::Hook;
 pub use receipt::Receipt;
+use receipt::Step;
 pub use withdraw::{Withdrawn, withdraw};
 
 use crate::codex::Fault;
@@ -53,6 +55,8 @@ pub enum Change {
     HideSkill { name: String },
     /// Appends a Stop hook that runs a command, in a settings file.
     AddStopHook { command: String },
+    /// Appends a hook for any event. The time limit is in the client's own unit.
+    AddHook { event: String, command: String, timeout: u32 },
     /// Sets the list of tools in a delegate's front matter.
     SetTools { tools: Vec<String> },
     /// Appends a `prefix_rule`, as failstream writes it, to a `.rules` file.
@@ -103,7 +107,18 @@ pub fn apply(changes: &[Change], old: Option<&str>) -> Result<Edited, EditError>
             Change::RemoveRepeats { list, rule } => settings::remove_rule(&mut text, *list, rule, 1)?,
             Change::HideSkill { name } => settings::hide_skill(&mut text, name)?,
             Change::SetEnv { name, value } => settings::set_env(&mut text, name, value)?,
-            Change::AddStopHook { command } => hook::add(&mut text, command)?,
+            Change::AddStopHook { command } => Hook::stop(command)
+                .add(&mut text)?
+                .map(|created| Step::AddedStopHook { command: command.clone(), created }),
+            Change::AddHook { event, command, timeout } => {
+                let created = Hook { event, command, timeout: Some(*timeout) }.add(&mut text)?;
+                created.map(|created| Step::AddedHook {
+                    event: event.clone(),
+                    command: command.clone(),
+                    timeout: *timeout,
+                    created,
+                })
+            }
             Change::SetTools { tools } => delegate::set_tools(&mut text, tools)?,
             Change::AppendRule { rule } => rules::append_rule(&mut text, rule)?,
             Change::AddLine { line, imports } => block::add_line(&mut text, line, imports)?,

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Change, EditError, block, delegate, hook, rules, settings};
+use super::hook::Hook;
+use super::{Change, EditError, block, delegate, rules, settings};
 use crate::Decision;
 
 /// The record of one [`apply`](super::apply). Of the old file it holds only the span that changed.
@@ -51,6 +52,12 @@ pub(super) enum Step {
     },
     AddedStopHook {
         command: String,
+        created: usize,
+    },
+    AddedHook {
+        event: String,
+        command: String,
+        timeout: u32,
         created: usize,
     },
     /// `previous` is the lines that `line` replaced.
@@ -162,6 +169,7 @@ impl Step {
             Self::HidSkill { name, .. } => Change::HideSkill { name },
             Self::SetEnv { name, value, .. } => Change::SetEnv { name, value },
             Self::AddedStopHook { command, .. } => Change::AddStopHook { command },
+            Self::AddedHook { event, command, timeout, .. } => Change::AddHook { event, command, timeout },
             Self::SetTools { line, .. } => {
                 Change::SetTools { tools: line.trim_start_matches("tools: ").split(", ").map(str::to_owned).collect() }
             }
@@ -182,7 +190,10 @@ impl Step {
             Self::SetEnv { name, value, previous, created } => {
                 settings::restore_text(text, "env", name, value, previous.as_deref(), *created)
             }
-            Self::AddedStopHook { command, created } => hook::withdraw(text, command, *created),
+            Self::AddedStopHook { command, created } => Hook::stop(command).withdraw(text, *created),
+            Self::AddedHook { event, command, timeout, created } => {
+                Hook { event, command, timeout: Some(*timeout) }.withdraw(text, *created)
+            }
             Self::SetTools { line, previous } => {
                 delegate::restore_tools(text, line, previous);
                 Ok(())

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use failstream_policy::codex::{self, Call, Fate, Locations, Mode, Policy};
 use failstream_policy::{Boundary, Choice, Decision, RuleError, Scope, edit};
+use serde_json::Value;
 
 use super::folders::Place;
 use super::interface::{Agent, Capabilities, Checked, TypedCall, in_words};
@@ -63,6 +64,24 @@ impl Agent for Codex {
 
     fn settings_file(&self, place: &Place, scope: Option<Scope>) -> Option<PathBuf> {
         locations(place).rules_path(scope.unwrap_or(Scope::Project))
+    }
+
+    fn hook_file(&self, place: &Place, scope: Scope) -> Option<PathBuf> {
+        Some(locations(place).rules_path(scope)?.parent()?.with_file_name("hooks.json"))
+    }
+
+    fn distrust_of_hook(&self, place: &Place, file: &Path, command: &str) -> Option<String> {
+        let content: Value = serde_json::from_str(&edit::read_file(file).ok()??).ok()?;
+        let is_approved = |(event, groups): (&String, &Value)| {
+            let ours = groups.as_array().and_then(|all| all.iter().position(|it| it["hooks"][0]["command"] == command));
+            let letters =
+                event.chars().flat_map(|it| it.is_uppercase().then_some('_').into_iter().chain(it.to_lowercase()));
+            ours.is_none_or(|group| {
+                locations(place).has_approved_hook(file, &String::from_iter(letters.skip(1)), group)
+            })
+        };
+        let advice = "Codex skips it until you approve it. Start `codex` in a terminal, and it will ask.";
+        (!content["hooks"].as_object()?.iter().all(is_approved)).then(|| advice.to_owned())
     }
 
     fn settings_edits(&self, change: &Change) -> Vec<edit::Change> {

@@ -1,4 +1,4 @@
-//! Gemini CLI, which gets instructions only.
+//! Gemini CLI, which gets instructions and the hook.
 
 use std::path::PathBuf;
 
@@ -20,6 +20,13 @@ impl Agent for Gemini {
 
     fn folder_variables(&self) -> &'static [&'static str] {
         &[HOME]
+    }
+
+    fn hook_file(&self, place: &Place, scope: Scope) -> Option<PathBuf> {
+        match scope {
+            Scope::Project => Some(place.project.join(".gemini/settings.json")),
+            _ => Some(self.instruction_file(place, scope)?.with_file_name("settings.json")),
+        }
     }
 
     fn instruction_file(&self, place: &Place, scope: Scope) -> Option<PathBuf> {

@@ -2,7 +2,7 @@
 
 use std::error::Error;
 use std::fmt::Debug;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use failstream_policy::claude_code::{DelegateFile, InstructionFile};
 use failstream_policy::edit::{self, read_file};
@@ -118,7 +118,17 @@ pub trait Agent: Debug + Sync {
         None
     }
 
-    /// What a change does to that file.
+    /// The file that makes its client run our hook.
+    fn hook_file(&self, _place: &Place, _scope: Scope) -> Option<PathBuf> {
+        None
+    }
+
+    /// Why the client would pass over a hook that is in that file, and what to do about it.
+    fn distrust_of_hook(&self, _place: &Place, _file: &Path, _command: &str) -> Option<String> {
+        None
+    }
+
+    /// What a change does to the file for rules and settings.
     fn settings_edits(&self, _change: &Change) -> Vec<edit::Change> {
         Vec::new()
     }

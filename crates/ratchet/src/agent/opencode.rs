@@ -1,4 +1,4 @@
-//! OpenCode, which gets instructions only.
+//! OpenCode, which gets instructions and the hook.
 
 use std::path::PathBuf;
 
@@ -19,6 +19,15 @@ impl Agent for OpenCode {
 
     fn folder_variables(&self) -> &'static [&'static str] {
         &[CONFIG]
+    }
+
+    fn hook_file(&self, place: &Place, scope: Scope) -> Option<PathBuf> {
+        let folder = match scope {
+            Scope::Project => place.project.join(".opencode"),
+            Scope::User => place.variable(CONFIG).or_else(|| place.in_home(".config"))?.join("opencode"),
+            _ => return None,
+        };
+        Some(folder.join("plugins/failstream.js"))
     }
 
     fn instruction_file(&self, place: &Place, scope: Scope) -> Option<PathBuf> {

@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use failstream_model::Intervention;
 use failstream_policy::edit::{Receipt, apply, real_path};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::change::Change;
+use crate::hook::HookForm;
 use crate::plan::{FileEdit, asks_for};
 use crate::proposal::{Kind, Origin, Proposal};
 
@@ -29,9 +31,10 @@ pub struct Decided {
     pub origin: Origin,
     pub evidence: Basis,
     pub classifier_versions: BTreeMap<String, u32>,
+    pub as_hook: Option<HookForm>,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Basis {
     pub sessions: u64,
     pub calls: u64,
@@ -51,6 +54,10 @@ pub struct Standing {
     pub edits: Option<Vec<FileEdit>>,
     /// The project that its sessions belong to now, which regrouping may have changed.
     pub project: String,
+    /// Where the hook has given or withheld it since, the earliest first. The ledger leaves it empty.
+    pub firings: Vec<Intervention>,
+    /// A call that it stopped has since worked. The ledger leaves it false.
+    pub is_stale: bool,
 }
 
 /// What a later acceptance has to take back in a file, once an earlier one is gone. The ledger stores it.
@@ -80,7 +87,7 @@ pub struct Accepted {
 
 impl Decided {
     pub fn new(proposal: &Proposal, classifier_versions: BTreeMap<String, u32>) -> Self {
-        let Proposal { id, kind, agent, project, title, change, origin, evidence, .. } = proposal.clone();
+        let Proposal { id, kind, agent, project, title, change, origin, evidence, as_hook, .. } = proposal.clone();
         let (session_ids, call_ids) = evidence.examples.into_iter().map(|it| (it.session_id, it.call_id)).unzip();
         let evidence = Basis {
             sessions: evidence.sessions,
@@ -90,7 +97,28 @@ impl Decided {
             session_ids,
             call_ids,
         };
-        Self { id, kind, agent, project, title, change, origin, evidence, classifier_versions }
+        Self { id, kind, agent, project, title, change, origin, evidence, classifier_versions, as_hook }
+    }
+
+    pub(crate) fn without_evidence(id: String, agent: &str, title: String, origin: Origin) -> Self {
+        Self {
+            id,
+            kind: origin.class().kind,
+            agent: agent.to_owned(),
+            project: String::new(),
+            title,
+            change: Change::default(),
+            origin,
+            evidence: Basis::default(),
+            classifier_versions: BTreeMap::new(),
+            as_hook: None,
+        }
+    }
+
+    /// How the hook would give this instruction. One that the first release accepted has no replay, and stops no call.
+    pub fn hook_form(&self) -> Option<HookForm> {
+        let text = self.change.instruction.clone()?;
+        self.as_hook.clone().or_else(|| HookForm::unreplayed(&self.agent, &self.origin, text))
     }
 }
 

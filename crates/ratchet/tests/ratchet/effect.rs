@@ -29,6 +29,8 @@ fn calls_before_a_rule_are_judged_by_all_the_other_rules() {
             proposal: Decided::new(&proposal, BTreeMap::new()),
             edits: Some(Vec::new()),
             project: machine.root(),
+            firings: Vec::new(),
+            is_stale: false,
         };
         let marked: Vec<MarkedCall> =
             calls.iter().map(|it| serde_json::from_value(with(it.clone(), json!({ "marks": [] }))).unwrap()).collect();

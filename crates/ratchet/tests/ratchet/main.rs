@@ -5,3 +5,4 @@ mod effect;
 mod history;
 mod staleness;
 mod support;
+mod trial;

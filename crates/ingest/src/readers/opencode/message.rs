@@ -129,6 +129,9 @@ fn call(session: &mut Session, message: &str, index: usize, part: &Value, out: &
     let (error, metadata) = (&state["error"], &state["metadata"]);
     let text =
         if error.is_null() { state.first(&["output", "content"]) } else { error.get("message").unwrap_or(error) };
+    let text = text.words();
+    // The client stores our plugin's note as a part of the tool's output.
+    let own = text.rsplit_once(&format!("\n\n{} ", failstream_model::MARKER)).filter(|(_, note)| !note.contains('\n'));
     let answer = Answer {
         is_error: Some(state["status"] == "error"),
         exit_code: metadata["exit"].exit_code(),
@@ -137,7 +140,7 @@ fn call(session: &mut Session, message: &str, index: usize, part: &Value, out: &
             ("timed_out", &metadata["timeout"]),
             ("delegate_id", &metadata["sessionId"]),
         ]),
-        ..Answer::of(text.words())
+        ..Answer::of(own.map_or(&*text, |(output, _)| output).to_owned())
     };
     session.at(out, line, times.first(&["end", "completed"]).time());
     session.result(out, key, answer);

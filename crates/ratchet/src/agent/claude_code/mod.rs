@@ -82,6 +82,16 @@ impl Agent for ClaudeCode {
         locations(place).settings_path(scope.unwrap_or(Scope::Local))
     }
 
+    fn hook_file(&self, place: &Place, scope: Scope) -> Option<PathBuf> {
+        locations(place).settings_path(scope)
+    }
+
+    fn distrust_of_hook(&self, place: &Place, _file: &Path, _command: &str) -> Option<String> {
+        let policy = Policy::load(&locations(place));
+        let (file, key) = policy.files().iter().find_map(|file| Some((file.path.display(), file.ban_on_hooks()?)))?;
+        Some(format!("`{key}` in {file} turns it off."))
+    }
+
     fn settings_edits(&self, change: &Change) -> Vec<edit::Change> {
         change.settings_edits()
     }
