@@ -16,7 +16,9 @@ LIVE = "SELECT i.session_id, source AS rule, thread_id, step FROM interventions 
 def firings(store: Store, query: str) -> dict[str, set[tuple[str, str, int]]]:
     found = defaultdict(set)
     for row in store.run("sql", query):
-        found[row["session_id"]].add((row["rule"], row["thread_id"] or "", row["step"] or 0))
+        found[row["session_id"]].add(
+            (row["rule"], row["thread_id"] or "", row["step"] or 0)
+        )
     return found
 
 
@@ -29,7 +31,9 @@ def main() -> None:
         store = Store(args.program, Path(scratch), args.logs)
         config = store.home / ".config/failstream/failstream.toml"
         config.parent.mkdir(parents=True)
-        config.write_text("[controller]\n" + "".join(f'{it} = "warn"\n' for it in RULES.split()))
+        config.write_text(
+            "[controller]\n" + "".join(f'{it} = "warn"\n' for it in RULES.split())
+        )
         sessions = store.sessions()
 
         def feed(calls: list[Json]) -> None:
@@ -53,7 +57,14 @@ def main() -> None:
             }
         )
         if ours != theirs:
-            print(calls[0]["agent"], session, "live:", sorted(ours - theirs), "replayed:", sorted(theirs - ours))
+            print(
+                calls[0]["agent"],
+                session,
+                "live:",
+                sorted(ours - theirs),
+                "replayed:",
+                sorted(theirs - ours),
+            )
     for agent, counts in totals.items():
         print(agent, dict(counts))
 

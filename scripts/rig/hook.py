@@ -15,7 +15,9 @@ from scratch import HOME, PROJECT, STUBS, put, reset
 WRONG, RIGHT, REMEDY = "gh pr diff --stat", "gh pr diff --name-only", "--name-only"
 MARKER = "[failstream]"
 # Laid out as no program would, so that only the very bytes compare equal.
-OWN_HOOKS = '{\n\t"hooks" : {"Stop": [{"hooks": [{"type":"command", "command":"true"}]}]}\n}'
+OWN_HOOKS = (
+    '{\n\t"hooks" : {"Stop": [{"hooks": [{"type":"command", "command":"true"}]}]}\n}'
+)
 RAN = PROJECT / "ran.log"
 GH = f"""#!/bin/sh
 echo "gh $*" >> {RAN}
@@ -103,7 +105,9 @@ def controller(agent: Agent) -> None:
 
 def main() -> None:
     agents = [
-        Agent("claude-code", client.VERSION, HOME / ".claude/settings.json", claude_code),
+        Agent(
+            "claude-code", client.VERSION, HOME / ".claude/settings.json", claude_code
+        ),
         Agent(
             "codex",
             codex.VERSION,
@@ -120,8 +124,12 @@ def main() -> None:
         failstream("hook", "install", "--agent", agent.name)
         lesson(agent)
         controller(agent)
-        checks = {it["check"]: it for it in failstream("doctor") if it["agent"] == agent.name}
-        statuses = [checks[name]["status"] for name in ["installed", "has_run", "trouble"]]
+        checks = {
+            it["check"]: it for it in failstream("doctor") if it["agent"] == agent.name
+        }
+        statuses = [
+            checks[name]["status"] for name in ["installed", "has_run", "trouble"]
+        ]
         expect("doctor finds it at work", statuses, ["ok"] * 3)
         failstream("hook", "uninstall")
         expect("uninstall restores the bytes", agent.hook_file.read_text(), OWN_HOOKS)

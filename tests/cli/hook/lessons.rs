@@ -75,15 +75,18 @@ fn a_lesson_is_replayed_and_one_with_an_exception_only_follows_a_failure() {
 fn an_ended_session_is_stored_and_our_denial_is_no_failure() {
     let (scratch, _) = with_lesson(&[]);
     scratch.run(&["hook", "install", "--agent", "claude-code"]);
+    for other in scratch.json(&["proposals"]).as_array().unwrap() {
+        scratch.run(&["reject", other["id"].as_str().unwrap()]);
+    }
     let project = scratch.project();
     let stopped = error("PreToolUse:Bash hook error: [failstream] Use another option.");
     let work = |log: Log| log.cwd(&project).bash(WRONG, stopped.clone()).bash("git push", crate::log::refused());
-    scratch.save(sessions("ended", 3, work));
+    let ended = sessions("ended", 3, work);
+    scratch.ingest(ended[..2].to_vec());
+    scratch.save(ended);
     assert_eq!(Session::new(&scratch, "first").send("SessionStart", json!({})), Value::Null);
-    for id in ["ended-0", "ended-1", "ended-2"] {
-        let log = scratch.path(&format!("logs/{id}.jsonl"));
-        assert_eq!(Session::new(&scratch, id).send("SessionEnd", json!({ "transcript_path": log })), Value::Null);
-    }
+    let last = json!({ "transcript_path": scratch.path("logs/ended-2.jsonl") });
+    assert_eq!(Session::new(&scratch, "ended-2").send("SessionEnd", last), Value::Null);
     wait_for("a proposal", || scratch.read("store/failstream-hook/waiting").is_some_and(|it| it.contains("p-")));
     let [first, second] = ["next", "after-next"].map(|id| Session::new(&scratch, id).send("SessionStart", json!({})));
     assert_eq!(first, json!({ "systemMessage": "[failstream] One proposal waits for you; run `failstream review`." }));
@@ -125,6 +128,9 @@ fn review_offers_the_hook_first_and_moves_a_line_that_few_sessions_need() {
     scratch.ingest(wrong_flag_sessions(&scratch.project(), 3));
     scratch.run(&["hook", "install", "--agent", "claude-code"]);
     let review = |keys: &str| {
+        for other in scratch.json(&["proposals"]).as_array().unwrap().iter().filter(|it| it["kind"] != "teach") {
+            scratch.run(&["reject", other["id"].as_str().unwrap()]);
+        }
         scratch.write("keys", keys);
         let wrapper = ["/bin/sh", "-c", r#"exec "$0" -qec "'$1' $2" /dev/null < keys"#, script.to_str().unwrap()];
         text(&scratch.wrapped(&wrapper, &["review"]).output_in_time().stdout)

@@ -24,13 +24,28 @@ def records(session: str, cwd: Path, number: int, call: Json, text: str) -> str:
     use = {"type": "tool_use", "id": f"toolu_{key}", **call}
     result = {"type": "tool_result", "tool_use_id": use["id"], "content": text}
     result["is_error"] = text.startswith("Exit code")
-    usage = {"input_tokens": 400, "cache_read_input_tokens": 50_000, "output_tokens": 90}
+    usage = {
+        "input_tokens": 400,
+        "cache_read_input_tokens": 50_000,
+        "output_tokens": 90,
+    }
     reply = {"id": f"msg_{key}", "model": "claude-sonnet-4-5", "usage": usage}
     clock = f"2026-06-01T{number // 3600:02}:{number // 60 % 60:02}:{number % 60:02}Z"
     common = {"sessionId": session, "cwd": str(cwd), "timestamp": clock}
-    messages = {"assistant": {**reply, "content": [use]}, "user": {"content": [result]}}
+    messages: dict[str, Json] = {
+        "assistant": {**reply, "content": [use]},
+        "user": {"content": [result]},
+    }
     return "".join(
-        json.dumps({**common, "type": role, "uuid": key + role, "message": {"role": role, **message}}) + "\n"
+        json.dumps(
+            {
+                **common,
+                "type": role,
+                "uuid": key + role,
+                "message": {"role": role, **message},
+            }
+        )
+        + "\n"
         for role, message in messages.items()
     )
 
@@ -51,8 +66,14 @@ def work(project: Path) -> Iterator[tuple[Json, str]]:
         file = {"file_path": f"{project}/src/part{round_}.rs"}
         yield {"name": "Read", "input": file}, "fn main() {}\n" * 300
         yield bash(f"grep -rn total{round_} src | head -20"), "src/a.rs:1:total\n" * 20
-        yield {"name": "Edit", "input": {**file, "old_string": "a", "new_string": "b"}}, "done"
-        yield bash("cargo test --workspace"), f"Exit code 101\n{TEST_OUTPUT}test result: FAILED"
+        yield (
+            {"name": "Edit", "input": {**file, "old_string": "a", "new_string": "b"}},
+            "done",
+        )
+        yield (
+            bash("cargo test --workspace"),
+            f"Exit code 101\n{TEST_OUTPUT}test result: FAILED",
+        )
         yield bash("cd api && cargo test 2>&1 | tail -60"), TEST_OUTPUT
         yield bash("git commit -qam \"$(cat <<'E'\nFix the total\nE\n)\""), ""
         yield from mistake(round_)
@@ -63,12 +84,18 @@ def main() -> None:
     parser.add_argument("program", type=Path, help="a release build of failstream")
     program = parser.parse_args().program.resolve()
     with tempfile.TemporaryDirectory() as scratch:
-        home, project, log = Path(scratch), Path(scratch, "project"), Path(scratch, "live.jsonl")
+        home, project, log = (
+            Path(scratch),
+            Path(scratch, "project"),
+            Path(scratch, "live.jsonl"),
+        )
         env = {"HOME": scratch, "FAILSTREAM_MANAGED_DIR": scratch}
 
         def run(*command: str | Path, text: str = "") -> tuple[float, str]:
             start = time.perf_counter()
-            done = subprocess.run(command, env=env, input=text, capture_output=True, text=True, check=True)
+            done = subprocess.run(
+                command, env=env, input=text, capture_output=True, text=True, check=True
+            )
             return (time.perf_counter() - start) * 1000, done.stdout
 
         for session in map(str, range(SESSIONS_PER_LESSON)):
@@ -90,9 +117,21 @@ def main() -> None:
         for number, (call, text) in enumerate(work(project)):
             with log.open("a") as file:
                 file.write(records("live", project, number, call, text))
-            common = {"session_id": "live", "cwd": str(project), "transcript_path": str(log)}
-            told = {"tool_name": call["name"], "tool_input": call["input"], "tool_use_id": f"toolu_live_{number}"}
-            after = ("PostToolUseFailure", "error") if text.startswith("Exit") else ("PostToolUse", "tool_response")
+            common = {
+                "session_id": "live",
+                "cwd": str(project),
+                "transcript_path": str(log),
+            }
+            told = {
+                "tool_name": call["name"],
+                "tool_input": call["input"],
+                "tool_use_id": f"toolu_live_{number}",
+            }
+            after = (
+                ("PostToolUseFailure", "error")
+                if text.startswith("Exit")
+                else ("PostToolUse", "tool_response")
+            )
             events: dict[str, Json] = {
                 "PreToolUse": told,
                 after[0]: {**told, after[1]: text},
@@ -105,13 +144,21 @@ def main() -> None:
                 times.setdefault("every event", []).append(took)
                 answers += bool(answer)
             if number % 10 == 0:
-                payload = json.dumps({**common, "hook_event_name": "PreToolUse", **told})
-                took = run(program, "hook", "run", "--agent=claude-code", text=payload)[0]
+                payload = json.dumps(
+                    {**common, "hook_event_name": "PreToolUse", **told}
+                )
+                took = run(program, "hook", "run", "--agent=claude-code", text=payload)[
+                    0
+                ]
                 times.setdefault("failstream hook run", []).append(took)
-                times.setdefault("empty Python script", []).append(run(sys.executable, "-c", "")[0])
+                times.setdefault("empty Python script", []).append(
+                    run(sys.executable, "-c", "")[0]
+                )
         print(f"{len(lessons)} lessons, {CALLS} calls, {answers} answers")
         for name, runs in sorted(times.items()):
-            print(f"{name:20} median {median(runs):5.1f} ms, 99th percentile {quantiles(runs, n=100)[98]:5.1f} ms")
+            print(
+                f"{name:20} median {median(runs):5.1f} ms, 99th percentile {quantiles(runs, n=100)[98]:5.1f} ms"
+            )
 
 
 if __name__ == "__main__":
