@@ -30,7 +30,13 @@ const EAGER: &str = r#"
 "#;
 
 fn assert_same_firings(scratch: &Scratch) -> Vec<String> {
-    let replayed = scratch.rows("SELECT rule, thread_id, step FROM controller ORDER BY 1, 2, 3");
+    // A person's bare "No" ends the turn, and the client then tells its hooks nothing of that step.
+    let replayed = scratch.rows(
+        "SELECT rule, thread_id, step FROM controller
+         LEFT ANTI JOIN (SELECT thread_id, step, cause, person_said FROM calls
+                         QUALIFY step = max(step) OVER (PARTITION BY thread_id) AND cause = 'person' AND person_said IS NULL) last
+         USING (thread_id, step) ORDER BY 1, 2, 3",
+    );
     let live =
         "SELECT i.source, c.thread_id, c.step FROM interventions i LEFT JOIN calls c USING (call_id) ORDER BY 1, 2, 3";
     assert_eq!(scratch.rows(live), replayed);

@@ -63,7 +63,9 @@ fn status(payload: &Value) -> Option<(String, i32)> {
     let has_failed = match item["type"].text()? {
         "patch_apply_end" => item["success"] != true,
         "mcp_tool_call_end" => !result["Err"].is_null() || result["Ok"].first(&["isError", "is_error"]) == true,
-        "exec_command_end" | "CommandExecution" | "FileChange" | "McpToolCall" => item["status"] == "failed",
+        // A command with no exit code never ran, and the client's message says why.
+        "exec_command_end" | "CommandExecution" => item["exit_code"].exit_code()? != 0,
+        "FileChange" | "McpToolCall" => item["status"] == "failed",
         _ => return None,
     };
     Some((item.first(&["call_id", "id"]).scalar()?, item["exit_code"].exit_code().unwrap_or(has_failed.into())))

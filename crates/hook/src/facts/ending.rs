@@ -110,7 +110,8 @@ fn read(client: Client, call: &Call, text: String) -> Answer {
 
 /// The client's messages start the text. The same words further in are a command's own output.
 fn by_message(call: &Call, text: &str) -> Option<Outcome> {
-    let text = text.trim_start().trim_start_matches("<tool_use_error>").trim_start_matches("Error: ");
+    let text =
+        ["<tool_use_error>", "Error: ", "Script error:\n"].into_iter().fold(text.trim_start(), str::trim_start_matches);
     let before_ours = text.split_once(MARKER).map(|(before, _)| before);
     let is_ours = before_ours.is_some_and(|it| it.is_empty() || (it.ends_with(": ") && !it.contains('\n')));
     let refused = regex!(
