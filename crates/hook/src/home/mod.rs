@@ -93,7 +93,7 @@ impl Home {
     }
 
     pub(crate) fn mark_stale(&self, id: &str, accepted_at: Micros) -> Result<()> {
-        Ok(self.open(&stale_name(id, accepted_at)).map(drop)?)
+        self.open(&stale_name(id, accepted_at)).map(drop)
     }
 
     pub fn last_run(&self, client: Client) -> Option<SystemTime> {

@@ -53,7 +53,8 @@ fn simulate(sessions: usize, rate: fn(f64) -> f64, change: f64) -> (f64, f64) {
 
 #[test]
 fn a_trial_is_right_at_the_rate_that_its_interval_claims() {
-    let (steady, falling): (fn(f64) -> f64, fn(f64) -> f64) = (|_| 0.5, |time| 0.9 - 0.6 * time);
+    let steady: fn(f64) -> f64 = |_| 0.5;
+    let falling: fn(f64) -> f64 = |time| 0.9 - 0.6 * time;
     for (name, rate) in [("steady", steady), ("falling", falling)] {
         for (sessions, change) in [(40, 0.0), (200, 0.0), (40, -0.3), (200, -0.3)] {
             let (decided, covered) = simulate(sessions, rate, change);
