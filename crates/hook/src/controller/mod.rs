@@ -169,7 +169,9 @@ impl Pass<'_> {
         let done = |(call, text): &(Call, String)| match held.iter().find(|it| it.id == call.id) {
             Some(done) => done.clone().with_output(text),
             None => {
-                Done::new(call, &Ending::of_text(self.controller.client, call, text.clone(), Some(true)), &self.layout)
+                // Only a call that was turned down has a message and no event of its own.
+                let is_error = (!text.is_empty()).then_some(true);
+                Done::new(call, &Ending::of_text(self.controller.client, call, text.clone(), is_error), &self.layout)
             }
         };
         let step: Vec<Done> = calls.iter().map(done).collect();

@@ -133,7 +133,7 @@ fn by_message(call: &Call, text: &str) -> Option<Outcome> {
         }
         () if stopped.is_match(text) => Some(Outcome::Unknown),
         () if refused.is_match(text) => Some(if call.action() == action::ASK { Outcome::Unknown } else { Outcome::Denied }),
-        () => regex!(r"^(?:(apply_patch )?verification failed|failed to parse function arguments|unsupported (custom tool )?call|[\w/]+( \w+)? failed( for `|: ))")
+        () => regex!(r"^(?:(apply_patch )?verification failed|failed in sandbox|failed to parse function arguments|unsupported (custom tool )?call|[\w/]+( \w+)? failed( for `|: ))")
             .is_match(text)
             .then_some(Outcome::Error),
     }
