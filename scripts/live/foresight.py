@@ -9,8 +9,9 @@ from events import Store, events
 
 # A pipe hides some failures. These views list those that the output gives away.
 FAILED = """
-    SELECT native_id FROM calls
-    WHERE outcome = 'error' OR call_id IN (SELECT call_id FROM misuses UNION SELECT call_id FROM setbacks)
+    SELECT native_id FROM calls WHERE outcome = 'error'
+    UNION SELECT native_id FROM calls JOIN misuses USING (call_id)
+    UNION SELECT native_id FROM calls JOIN setbacks USING (call_id)
 """
 ANSWERS = {
     "PreToolUse": "stopped",
