@@ -2,6 +2,7 @@
 
 use std::slice;
 
+use failstream_ingest::{Dialect, dialect};
 use serde_json::{Map, Value, json};
 
 use crate::answer::{Answer, marked};
@@ -54,6 +55,11 @@ impl Client {
     /// Three seconds, the most that Codex gives at a session's end, in the client's unit.
     pub fn timeout(self) -> u32 {
         if self == Self::Gemini { 3000 } else { 3 }
+    }
+
+    /// How ingest reads its calls and results.
+    pub(crate) fn dialect(self) -> &'static Dialect {
+        dialect(self.name()).expect("each client has a reader")
     }
 
     /// In Codex an `ask` lets the call run, in Gemini CLI it overrides a deny rule, and OpenCode has none.

@@ -18,8 +18,7 @@ pub fn install(app: &App, args: &InstallArgs) -> Result<()> {
     let scope = args.scope.map_or(Scope::User, Scope::from);
     let wanted =
         clients.into_iter().map(|client| hook::installation(&app.setup, client, scope)).collect::<Result<Vec<_>>>()?;
-    let present =
-        if app.setup.lacks_store() { Vec::new() } else { hook::installed(&open_ledger(&app.setup.store()?)?) };
+    let present = on_record(app)?;
     let redactor = app.setup.redactor()?;
     let ruling = |it: &Installation, status, mut edits: Vec<FileEdit>| {
         edits.retain(FileEdit::has_effect);
@@ -56,6 +55,11 @@ pub fn install(app: &App, args: &InstallArgs) -> Result<()> {
     outcome
 }
 
+/// Makes no store where there is none.
+fn on_record(app: &App) -> Result<Vec<Installation>> {
+    Ok(if app.setup.lacks_store() { Vec::new() } else { hook::installed(&open_ledger(&app.setup.store()?)?) })
+}
+
 /// It takes the place of an earlier one in that file, whose program may have moved.
 fn put_in(ledger: &mut Ledger, installation: &Installation) -> Result<Vec<FileEdit>> {
     if hook::installed(ledger).iter().any(|old| old.id() == installation.id()) {
@@ -71,8 +75,7 @@ fn put_in(ledger: &mut Ledger, installation: &Installation) -> Result<Vec<FileEd
 }
 
 pub fn uninstall(app: &App, args: &InstallArgs) -> Result<()> {
-    let mut present =
-        if app.setup.lacks_store() { Vec::new() } else { hook::installed(&open_ledger(&app.setup.store()?)?) };
+    let mut present = on_record(app)?;
     present.retain(|it| args.agent.is_none_or(|client| client == it.client));
     if let Some(scope) = args.scope {
         present.retain(|it| {

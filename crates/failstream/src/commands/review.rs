@@ -88,9 +88,9 @@ fn offer_moves(advisor: &mut Advisor, rulings: &mut Vec<Ruling>) -> Result<()> {
 /// Shows the edit and asks, again after each rewording or change of form. The hook's form comes first, where it can be had.
 fn ask(advisor: &Advisor, proposal: &mut Proposal, destination: &Destination) -> Result<&'static str> {
     let (mut line, mut is_by_hook) = (proposal.clone(), true);
+    let is_installed = by_hook::is_installed(advisor, &line.agent);
     loop {
-        let is_installed = by_hook::is_installed(advisor, &line.agent);
-        let by_hook = by_hook::proposal(advisor, &line, destination, false).ok().filter(|_| is_installed);
+        let by_hook = if is_installed { by_hook::proposal(advisor, &line, destination, false).ok() } else { None };
         *proposal = by_hook.clone().filter(|_| is_by_hook).unwrap_or_else(|| line.clone());
         let can_accept = preview(advisor, proposal, destination)
             .and_then(|preview| {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use failstream_ingest::{Answer, Fields, dialect};
+use failstream_ingest::{Answer, Fields};
 use failstream_model::action;
 use memchr::memmem;
 use serde::{Deserialize, Serialize};
@@ -154,9 +154,7 @@ impl Pass<'_> {
     fn output(&self, reading: &mut Reading, id: Option<String>, output: &Value) {
         let Some(open) = reading.step.iter_mut().find(|open| open.id == id && open.done.is_none()) else { return };
         let text = output.get("content").unwrap_or(output).words();
-        let read = |call: &Call| {
-            (dialect(Client::Codex.name()).expect("Codex has a reader").answer)(call.action(), text.clone())
-        };
+        let read = |call: &Call| (Client::Codex.dialect().answer)(call.action(), text.clone());
         open.done = self.end(open, read);
         let Some(call) = self.logged_call(open).filter(|call| call.action() == action::WAIT) else { return };
         let (polled, answer) = (call.row.details.get("process"), read(&call));

@@ -1,6 +1,6 @@
 //! How a call ended, as `outcomes.sql` and the agents' messages in `queries/2_calls/agents` say.
 
-use failstream_ingest::{Answer, Fields, dialect, output_hash, text_ends};
+use failstream_ingest::{Answer, Fields, output_hash, text_ends};
 use failstream_model::{MARKER, action};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -105,7 +105,7 @@ impl Ending {
 }
 
 fn read(client: Client, call: &Call, text: String) -> Answer {
-    (dialect(client.name()).expect("each client has a reader").answer)(call.action(), text)
+    (client.dialect().answer)(call.action(), text)
 }
 
 /// The client's messages start the text. The same words further in are a command's own output.

@@ -9,7 +9,7 @@ mod writes;
 
 use std::cell::OnceCell;
 
-use failstream_ingest::{Tool, dialect};
+use failstream_ingest::Tool;
 use failstream_model::{action, digest};
 use serde_json::Value;
 
@@ -37,7 +37,7 @@ impl Call {
         if tool == "apply_patch" && input["command"].is_string() {
             input = input["command"].take();
         }
-        let Tool { call: row, input } = (dialect(client.name()).expect("each client has a reader").tool)(tool, input);
+        let Tool { call: row, input } = (client.dialect().tool)(tool, input);
         Self { id, row, input, cwd: cwd.replace('\\', "/"), parts: OnceCell::new() }
     }
 
