@@ -63,7 +63,7 @@ fn run(cli: Cli) -> Result<ExitCode> {
     match &cli.command {
         Command::Check(args) => return check::run(owned, args),
         Command::Graph(filters) => graph::run(app, filters),
-        Command::Modes(args) => modes::run(app, args),
+        Command::Modes(command) => return modes::run(app, command),
         Command::Run { ingest, report } => {
             report.filters.scope()?;
             terminal::note(ingest::ingest(app, ingest)?.sentence());

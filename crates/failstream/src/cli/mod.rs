@@ -3,6 +3,7 @@
 mod conduct;
 mod help;
 mod hook;
+pub mod modes;
 mod taxonomy;
 
 use std::path::PathBuf;
@@ -16,8 +17,9 @@ use failstream_ratchet::CLAUDE_CODE;
 use failstream_report::Format;
 
 use crate::time;
-pub use conduct::{GateArgs, ModesArgs};
+pub use conduct::GateArgs;
 pub use hook::{HookCommand, InstallArgs};
+use modes::ModeCommand;
 pub use taxonomy::{Part, TaxonomyArgs};
 
 #[derive(Debug, Parser)]
@@ -108,8 +110,8 @@ pub enum Command {
     Taxonomy(TaxonomyArgs),
     /// Show what a project's agents used, were refused, and could reach
     Graph(Filters),
-    /// Divide the work into modes, print a mode's settings, or replay a controller
-    Modes(ModesArgs),
+    #[command(flatten)]
+    Modes(ModeCommand),
     /// Fail if logs or the repository's settings are past their limits; for CI
     Check(GateArgs),
     /// Run a read-only SQL query

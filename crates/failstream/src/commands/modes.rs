@@ -1,5 +1,7 @@
 //! `modes`.
 
+use std::process::ExitCode;
+
 use anyhow::Result;
 use failstream_analysis::{Analysis, controller, study};
 use failstream_policy::claude_code::WorkMode;
@@ -8,10 +10,16 @@ use failstream_report::{Format, Listing, json, modes as output};
 use serde::Serialize;
 
 use crate::app::App;
-use crate::cli::ModesArgs;
+use crate::cli::modes::{ModeCommand, ModesArgs};
 use crate::terminal::{self, note};
 
-pub fn run(app: &App, args: &ModesArgs) -> Result<()> {
+pub fn run(app: &App, command: &ModeCommand) -> Result<ExitCode> {
+    match command {
+        ModeCommand::Modes(args) => study_modes(app, args).map(|()| ExitCode::SUCCESS),
+    }
+}
+
+fn study_modes(app: &App, args: &ModesArgs) -> Result<()> {
     if let Some(mode) = args.emit.map(WorkMode::from) {
         // This checks the patterns.
         app.setup.config.catalog()?;
