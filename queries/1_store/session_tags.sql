@@ -1,10 +1,3 @@
--- purpose: The `--tag` labels of each session: those of every ingest that read one of its files.
--- view: public
-WITH tags AS (
-  SELECT reading_id, unnest(map_keys(tags)) AS key, unnest(map_values(tags)) AS value
-  FROM stored_readings
-)
-SELECT DISTINCT t.session_id, tags.key, tags.value
-FROM tags
-JOIN stored_threads t ON t.reading_id = tags.reading_id
-JOIN sessions s ON s.session_id = t.session_id
+-- purpose: The `--tag` labels of each session.
+-- view: public, inline
+SELECT t.session_id, t.key, t.value FROM all_tags t JOIN sessions s ON s.session_id = t.session_id

@@ -18,11 +18,18 @@ WITH labels AS (
      -- A folder on Windows, in any spelling.
      OR (regexp_like(s.name, '^([A-Za-z]:|/)/') AND ends_with('/' || lower(s.name), '/' || ltrim(
            regexp_replace(lower(replace(scope.project, '\', '/')), '^//[?.]/(unc/)?', ''), '/')))
+), tagged AS (
+  -- Each key that the filters name must be there, with one of the values that they give it.
+  SELECT t.session_id, count(DISTINCT lower(t.key)) AS keys
+  FROM scope_tags w JOIN all_tags t ON lower(t.key) = lower(w.key) AND lower(t.value) = lower(w.value)
+  GROUP BY t.session_id
 )
 SELECT s.session_id, s.agent, s.project, s.started_at, s.ended_at, s.cwd, s.git_remote,
        s.git_branch, s.client_version, l.task_id, l.resolved, l.reward, l.exit_status, s.checkout
-FROM all_sessions s LEFT JOIN labels l ON l.session_id = s.session_id LEFT JOIN named n ON n.project = s.project CROSS JOIN scope
+FROM all_sessions s LEFT JOIN labels l ON l.session_id = s.session_id LEFT JOIN named n ON n.project = s.project
+LEFT JOIN tagged g ON g.session_id = s.session_id CROSS JOIN scope
 WHERE (scope.since IS NULL OR s.ended_at >= scope.since)
   AND (scope.until IS NULL OR s.started_at < scope.until)
   AND (scope.agent IS NULL OR s.agent = scope.agent)
   AND (scope.project IS NULL OR n.project IS NOT NULL)
+  AND (scope.tag_keys IS NULL OR g.keys = scope.tag_keys)

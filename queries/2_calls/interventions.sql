@@ -8,4 +8,4 @@ LEFT JOIN sessions s ON s.session_id = h.session_id
 LEFT JOIN (SELECT session_id, native_id, min(call_id) AS call_id FROM call_facts GROUP BY session_id, native_id) c
   ON c.session_id = h.session_id AND c.native_id = h.native_id
 WHERE (scope.since IS NULL OR h.at >= scope.since) AND (scope.until IS NULL OR h.at < scope.until)
-  AND (scope.agent IS NULL OR h.agent = scope.agent) AND (scope.project IS NULL OR s.session_id IS NOT NULL)
+  AND (scope.agent IS NULL OR h.agent = scope.agent) AND ((scope.project IS NULL AND scope.tag_keys IS NULL) OR s.session_id IS NOT NULL)

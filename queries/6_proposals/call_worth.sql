@@ -6,6 +6,7 @@
 -- threshold: usd_per_prompt = 0.05, worth of an approval that a person is spared
 -- threshold: usd_per_step = 0.05, cost of a step whose model has no price
 -- threshold: seconds_per_step = 10, wait for the model in one step
+-- threshold: share_per_person = 0.5, share of its worth that a proposal gains for each further person who met the problem
 -- view: inline
 SELECT *, CAST(1e6 * recency * ${usd_per_prompt} AS BIGINT) AS prompt_worth,
        TRY_CAST(1e6 * recency * (coalesce(step_nanos / 1e9, ${usd_per_step}) + ${usd_per_hour} / 3600

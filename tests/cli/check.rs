@@ -5,7 +5,7 @@ use std::{env, fs};
 
 use serde_json::{Value, json};
 
-use crate::log::{Log, exit, killed, ok};
+use crate::log::{Log, error, exit, killed, ok};
 use crate::patience::{InTime, finish};
 use crate::scratch::{Scratch, column, text};
 
@@ -106,4 +106,14 @@ fn sarif_of_a_piped_log_has_a_location_and_the_same_hashes_in_the_next_run() {
         results.map(hash).collect::<std::collections::BTreeSet<_>>()
     });
     assert!(hashes[0].len() >= 2 && hashes[0] == hashes[1], "{hashes:?}");
+}
+
+#[test]
+fn a_rate_is_held_against_the_calls_that_could_have_shown_it() {
+    let scratch = Scratch::new();
+    scratch.save([Log::new("s").browse(19).edit("a", "x", error("String to replace not found in file."))]);
+    scratch.write("ci.toml", "[check]\ncritical = { slip = '5%' }\nimportant = { slip = '4.5%' }");
+    let (status, breaches) = check(&scratch, &["--format", "json"]);
+    assert_eq!((status, column(&breaches, "tier")), (0, vec!["important".to_owned()]));
+    assert_eq!(breaches[0]["rate"], json!({ "allowed": 0.045, "affected": 1, "observable": 20, "unit": "calls" }));
 }

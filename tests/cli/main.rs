@@ -17,6 +17,7 @@ mod commands;
 mod damage;
 mod decisions;
 mod effect;
+mod export;
 #[cfg(target_os = "linux")]
 mod faults;
 mod formats;
@@ -48,6 +49,7 @@ mod samples;
 mod scratch;
 #[cfg(unix)]
 mod seaweed;
+mod tags;
 mod taxonomy;
 #[cfg(unix)]
 mod their_files;

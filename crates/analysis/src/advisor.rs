@@ -123,9 +123,11 @@ impl Advisor {
             worked: mem::take(&mut it.worked),
         };
         let experiences: Vec<_> = judged.iter_mut().map(experience).collect();
+        let people = projects.values().flat_map(|it| it.people.clone()).collect();
+        let per_person = threshold("call_worth.share_per_person");
         let weighed = judged.into_values().map(|Judged { judgement, newest_call_at, .. }| {
             let age = newest.zip(newest_call_at).map_or(0.0, |(newest, own)| newest.duration_since(own).as_secs_f64());
-            (judgement, 0.5_f64.powf(age / half_life))
+            (judgement.counting(&people, per_person), 0.5_f64.powf(age / half_life))
         });
         let workspaces: Vec<_> = sites.iter().filter(|it| !it.project.is_empty()).map(Site::workspace).collect();
         for fault in workspaces.iter().flat_map(|it| it.faults()).collect::<BTreeSet<_>>() {

@@ -50,11 +50,15 @@ impl Analysis {
         let resources = setup.config.resources(setup.cluster.as_deref(), cache);
         let engine = Engine::open(store.snapshot()?, catalog.clone(), &scope, changes, &interventions, resources)?;
         let analysis = Self { store, engine, catalog, scope, interventions };
-        let is_narrowed = analysis.scope.project.is_some() || analysis.scope.agent.is_some();
-        if is_narrowed && analysis.texts("SELECT session_id AS text FROM sessions LIMIT 1", &[])?.is_empty() {
-            warn!(
-                "no stored session passes the filters; `failstream sql 'SELECT DISTINCT agent, project FROM sessions'` lists the names"
-            );
+        if analysis.scope.picks_sessions()
+            && analysis.texts("SELECT session_id AS text FROM sessions LIMIT 1", &[])?.is_empty()
+        {
+            let names = if analysis.scope.tags.is_empty() {
+                "agent, project FROM sessions"
+            } else {
+                "key, value FROM session_tags"
+            };
+            warn!("no stored session passes the filters; `failstream sql 'SELECT DISTINCT {names}'` lists the names");
         }
         Ok(analysis)
     }

@@ -1,5 +1,6 @@
 //! What `check` holds against its limits: the findings, and the faults of a repository's settings.
 
+use std::collections::HashMap;
 use std::fs;
 use std::path::{self, Path};
 
@@ -8,7 +9,7 @@ use failstream_engine::Scope;
 use failstream_model::digest;
 use failstream_policy::claude_code::{Locations, Policy};
 use failstream_report::Finding;
-use failstream_report::gate::Item;
+use failstream_report::gate::{Item, Unit};
 
 use crate::analysis::Analysis;
 use crate::setup::{Setup, holds_secret};
@@ -18,7 +19,12 @@ pub fn items(setup: &Setup, scope: Scope, repository: &Path) -> Result<(Vec<Item
     let (mut items, mut sessions) = (Vec::new(), 0);
     if !setup.lacks_store() {
         let analysis = Analysis::open(setup, scope)?;
-        items.extend(analysis.findings()?.into_iter().filter(|it| !it.is_experimental).map(item));
+        let (findings, mut units) = (analysis.findings()?, HashMap::<_, Vec<_>>::new());
+        for unit in analysis.engine.rows::<Unit>("SELECT * FROM finding_units", &[])? {
+            units.entry(unit.finding_id.clone()).or_default().push(unit);
+        }
+        let counted = findings.into_iter().filter(|it| !it.is_experimental);
+        items.extend(counted.map(|it| item(units.remove(&it.finding_id).unwrap_or_default(), it)));
         sessions = analysis.session_ids()?.len();
     }
     items.extend(settings_faults(setup, repository)?);
@@ -29,7 +35,7 @@ fn fingerprint(classifier: &str, text: &str) -> String {
     format!("{:016x}", digest(&format!("{classifier}\n{text}")))
 }
 
-fn item(finding: Finding) -> Item {
+fn item(units: Vec<Unit>, finding: Finding) -> Item {
     let summary = finding.summary.unwrap_or_default();
     // Counts differ from run to run. Digits in a quoted command are part of it.
     let pieces = summary.split('`').enumerate();
@@ -43,6 +49,7 @@ fn item(finding: Finding) -> Item {
         summary,
         source_path: finding.source_path,
         source_line: finding.source_line,
+        units,
     }
 }
 
@@ -72,6 +79,7 @@ fn settings_faults(setup: &Setup, repository: &Path) -> Result<Vec<Item>> {
             summary: format!("{rule}{}", fault.reason),
             source_path: Some(fault.file.to_string_lossy().into_owned()),
             source_line: line.map(|index| index as u64 + 1),
+            units: Vec::new(),
         }
     });
     Ok(items.collect())

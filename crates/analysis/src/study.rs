@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use failstream_engine::{Engine, Scope, Table, Variant};
-use failstream_queries::Role;
+use failstream_queries::{Layer, Role};
 use failstream_study::chance::Firing;
 use failstream_study::{
     Cluster, Group, Session, Study, accuracy, chance, consequence, coverage, decay, frequency, leftovers, sensitivity,
@@ -212,6 +212,10 @@ fn move_thresholds(analysis: &Analysis, groups: &[Group]) -> Result<Vec<sensitiv
     let (mut trials, mut variants) = (Vec::new(), Vec::new());
     for (name, threshold) in catalog.thresholds().filter(|(_, threshold)| threshold.value > 0.0) {
         let owner = name.rsplit_once('.').unwrap_or_default().0;
+        // These decide which sessions form a project, and are no part of any classifier.
+        if catalog.view(owner).is_some_and(|view| view.layer == Layer::Store) {
+            continue;
+        }
         let dependents = engine.made_from(owner);
         let mut catalog = catalog.clone();
         catalog.retain_classifiers(|query| dependents.contains(&query.id));

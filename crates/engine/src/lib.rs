@@ -114,11 +114,18 @@ pub struct Scope {
     /// The path of one of a project's checkouts, or its last folder names.
     pub project: Option<String>,
     pub agent: Option<String>,
+    /// A session needs each of these keys, with one of the values given for it.
+    pub tags: Vec<(String, String)>,
 }
 
 impl Scope {
     pub fn is_filter(&self) -> bool {
         *self != Self::default()
+    }
+
+    /// Whether it filters by anything but time.
+    pub fn picks_sessions(&self) -> bool {
+        self.project.is_some() || self.agent.is_some() || !self.tags.is_empty()
     }
 }
 

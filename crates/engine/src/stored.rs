@@ -1,4 +1,4 @@
-//! The tables that the views start from: the store's, as `stored_<name>`, the one-row `scope`, the ledger's
+//! The tables that the views start from: the store's, as `stored_<name>`, the one-row `scope` with its `scope_tags`, the ledger's
 //! `accepted_changes`, the `hook_records`, the person's `project_rules`, the `prices`, and the `local_folders` that sessions ran in.
 
 use std::collections::BTreeSet;
@@ -25,7 +25,8 @@ use crate::holder::Holder;
 use crate::{AcceptedChange, Error, Fingerprint, Scope, Table, fingerprint};
 
 /// The tables that are given, besides the store's.
-pub const GIVEN: [&str; 6] = ["scope", "accepted_changes", "hook_records", "project_rules", "prices", "local_folders"];
+pub const GIVEN: [&str; 7] =
+    ["scope", "scope_tags", "accepted_changes", "hook_records", "project_rules", "prices", "local_folders"];
 
 /// Gives a fingerprint of what, besides the store, decides how sessions form projects.
 pub async fn register(
@@ -47,6 +48,7 @@ pub async fn register(
     let (rules, folders) = (&catalog.project_rules, local_folders(context).await?);
     let given = [
         scope_row(scope),
+        tag_rows(&scope.tags),
         change_rows(changes),
         intervention_rows(interventions),
         rule_rows(rules),
@@ -96,11 +98,20 @@ fn rule_rows(rules: &[ProjectRule]) -> Result<RecordBatch, ArrowError> {
 fn scope_row(scope: &Scope) -> Result<RecordBatch, ArrowError> {
     let time = |time| Arc::new(TimestampMicrosecondArray::from(vec![time]).with_timezone("UTC")) as ArrayRef;
     let text = |text: &Option<String>| Arc::new(StringArray::from(vec![text.clone()])) as ArrayRef;
+    let keys = BTreeSet::from_iter(scope.tags.iter().map(|(key, _)| key.to_lowercase())).len() as i64;
     RecordBatch::try_from_iter_with_nullable([
         ("since", time(scope.since), true),
         ("until", time(scope.until), true),
         ("project", text(&scope.project), true),
         ("agent", text(&scope.agent), true),
+        ("tag_keys", Arc::new(Int64Array::from(vec![(keys > 0).then_some(keys)])), true),
+    ])
+}
+
+fn tag_rows(tags: &[(String, String)]) -> Result<RecordBatch, ArrowError> {
+    RecordBatch::try_from_iter([
+        ("key", Arc::new(StringArray::from_iter_values(tags.iter().map(|it| &it.0))) as ArrayRef),
+        ("value", Arc::new(StringArray::from_iter_values(tags.iter().map(|it| &it.1)))),
     ])
 }
 

@@ -4,20 +4,24 @@ use std::sync::Arc;
 
 use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::compute::cast;
-use datafusion::arrow::datatypes::{DataType, Schema};
+use datafusion::arrow::datatypes::{DataType, Schema, SchemaRef};
 use datafusion::arrow::error::ArrowError;
 use datafusion::arrow::json::WriterBuilder;
 use datafusion::arrow::json::writer::JsonArray;
 use datafusion::error::DataFusionError;
+use datafusion::parquet::arrow::ArrowWriter;
+use datafusion::parquet::basic::{Compression, ZstdLevel};
+use datafusion::parquet::file::properties::WriterProperties;
 use datafusion::prelude::DataFrame;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use crate::Error;
+use crate::{Error, stored};
 
 #[derive(Debug)]
 pub struct Table {
     pub columns: Vec<String>,
+    schema: SchemaRef,
     batches: Vec<RecordBatch>,
 }
 
@@ -29,13 +33,29 @@ impl Table {
             let mut names = (1..).map(|n| if n == 1 { field.name().clone() } else { format!("{}_{n}", field.name()) });
             columns.extend(names.find(|name| !columns.contains(name)));
         }
-        let renamed = |batch: RecordBatch| {
-            let fields = batch.schema_ref().fields().iter().zip(&columns);
-            let renamed: Vec<_> = fields.map(|(field, name)| field.as_ref().clone().with_name(name)).collect();
-            RecordBatch::try_new(Arc::new(Schema::new(renamed)), batch.columns().to_vec())
+        let renamed = |schema: &SchemaRef| {
+            let fields =
+                schema.fields().iter().zip(&columns).map(|(field, name)| field.as_ref().clone().with_name(name));
+            Arc::new(Schema::new(Vec::from_iter(fields)))
         };
-        let batches = frame.collect().await?.into_iter().map(renamed).collect::<Result<_, _>>();
-        Ok(Self { batches: batches.map_err(DataFusionError::from)?, columns })
+        let (planned, batches) = (frame.schema().inner().clone(), frame.collect().await?);
+        let schema = renamed(batches.first().map_or(&planned, RecordBatch::schema_ref));
+        let batches = batches.iter().map(|it| RecordBatch::try_new(renamed(it.schema_ref()), it.columns().to_vec()));
+        Ok(Self { batches: batches.collect::<Result<_, _>>().map_err(DataFusionError::from)?, schema, columns })
+    }
+
+    /// A Parquet file, which has the columns and their types even with no row.
+    pub fn parquet(&self) -> Result<Vec<u8>, Error> {
+        let properties = WriterProperties::builder().set_compression(Compression::ZSTD(ZstdLevel::default())).build();
+        let file = ArrowWriter::try_new(Vec::new(), stored::nullable(&self.schema), Some(properties)).and_then(
+            |mut writer| {
+                self.batches.iter().try_for_each(|batch| writer.write(batch))?;
+                writer.into_inner()
+            },
+        );
+        file.map_err(|error| {
+            Error::Sql(format!("cannot write the rows as Parquet; CAST the column to another type: {error}"))
+        })
     }
 
     pub fn objects(&self) -> Result<Vec<Map<String, Value>>, Error> {

@@ -63,6 +63,7 @@ impl Filters {
             until: self.until,
             project: self.project.as_deref().map(project_name).transpose()?,
             agent: self.agent.as_deref().map(agent_name),
+            tags: self.tags.clone(),
         })
     }
 }

@@ -8,6 +8,7 @@ mod report_folder;
 mod terminal;
 mod time;
 
+use std::mem;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
@@ -51,13 +52,21 @@ fn main() -> ExitCode {
     }
 }
 
-fn run(cli: Cli) -> Result<ExitCode> {
+fn run(mut cli: Cli) -> Result<ExitCode> {
     match (cli.globals.format, &cli.command) {
         (FormatName::Mermaid | FormatName::Dot, Command::Graph(_)) | (FormatName::Sarif, Command::Check(_)) => {}
         (FormatName::Mermaid | FormatName::Dot, _) => bail!("only `graph` has this format"),
         (FormatName::Sarif, _) => bail!("only `check` has this format"),
+        (FormatName::Parquet, Command::Sql { .. }) => {}
+        (FormatName::Parquet, _) => bail!("only `sql` has this format"),
         _ => {}
     }
+    // Where logs are read, `--tag` labels them, and filters nothing.
+    let labels = match &mut cli.command {
+        Command::Run { report, .. } => mem::take(&mut report.filters.tags),
+        Command::Ingest { tags, .. } => mem::take(tags),
+        _ => Vec::new(),
+    };
     let owned = App::new(cli.globals)?;
     let app = &owned;
     match &cli.command {
@@ -66,10 +75,10 @@ fn run(cli: Cli) -> Result<ExitCode> {
         Command::Modes(command) => return modes::run(app, command),
         Command::Run { ingest, report } => {
             report.filters.scope()?;
-            terminal::note(ingest::ingest(app, ingest)?.sentence());
+            terminal::note(ingest::ingest(app, ingest, labels)?.sentence());
             report::run(app, report)
         }
-        Command::Ingest(args) => ingest::run(app, args),
+        Command::Ingest { args, .. } => ingest::run(app, args, labels),
         Command::Report(args) => report::run(app, args),
         Command::Bill { by, filters } => bill::run(app, by, filters),
         Command::Proposals(filters) => list::proposals(app, filters),

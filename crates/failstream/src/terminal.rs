@@ -8,10 +8,14 @@ use dialoguer::console::Term;
 use failstream_report::text::printable;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-/// A reader that has seen enough, such as `head`, is no error.
 pub fn print(text: &str) -> Result<()> {
+    print_bytes(text.as_bytes())
+}
+
+/// A reader that has seen enough, such as `head`, is no error.
+pub fn print_bytes(bytes: &[u8]) -> Result<()> {
     let mut stdout = io::stdout().lock();
-    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         written => written.context("cannot write the result"),
     }

@@ -26,6 +26,8 @@ pub struct Incident {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Evidence {
     pub sessions: u64,
+    /// The distinct `person` tags of those sessions. None if they have none.
+    pub people: Option<u64>,
     pub calls: u64,
     pub first_seen: Option<Timestamp>,
     pub last_seen: Option<Timestamp>,
@@ -96,6 +98,7 @@ impl Evidence {
         let times = || calls().filter_map(|it| it.started_at);
         Self {
             sessions: sessions.len() as u64,
+            people: None,
             calls: calls().map(|it| &it.call_id).collect::<BTreeSet<_>>().len() as u64,
             first_seen: times().min(),
             last_seen: times().max(),
@@ -109,6 +112,7 @@ impl Evidence {
         let examples = (0..EXAMPLES).flat_map(|index| parts.iter().filter_map(move |it| it.examples.get(index)));
         Self {
             sessions: parts.iter().map(|it| it.sessions).sum(),
+            people: None,
             calls: parts.iter().map(|it| it.calls).sum(),
             first_seen: parts.iter().filter_map(|it| it.first_seen).min(),
             last_seen: parts.iter().filter_map(|it| it.last_seen).max(),

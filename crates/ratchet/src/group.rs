@@ -55,6 +55,7 @@ fn as_one(id: &str, members: Vec<Proposal>) -> Proposal {
     let mut whole = members[0].with_evidence_of(&members);
     // The members may share their sessions.
     whole.evidence.sessions = members.iter().map(|it| it.evidence.sessions).max().unwrap_or_default();
+    whole.evidence.people = members.iter().filter_map(|it| it.evidence.people).max();
     whole.change.rules = distinct(members.iter().flat_map(|it| it.change.rules.clone()));
     whole.notes = distinct(members.iter().flat_map(|it| it.notes.clone()));
     let names =

@@ -44,7 +44,9 @@ pub(crate) fn gather(
             lessons.iter().any(|other| other.project != it.project && have_one_owner(&it.project, &other.project))
         };
         let (shared, alone): (Vec<_>, Vec<_>) = lessons.iter().cloned().partition(has_company);
-        let merged = merge(&shared).filter(|it| it.has_enough_sessions() && !works_elsewhere(it, &shared, experiences));
+        // What several people met belongs where all of them get it.
+        let merged = merge(&shared).filter(|it| it.people.len() <= 1);
+        let merged = merged.filter(|it| it.has_enough_sessions() && !works_elsewhere(it, &shared, experiences));
         match merged.and_then(|it| Some(Proposal { files: user_files(&agent)?, ..it })) {
             Some(lesson) => all.push(lesson),
             None => all.extend(shared),

@@ -87,6 +87,11 @@ pub struct Proposal {
     #[serde(skip_serializing)]
     pub(crate) refused_calls: BTreeSet<String>,
     #[serde(skip_serializing)]
+    pub(crate) session_ids: BTreeSet<String>,
+    /// Those whose sessions these are, as far as tags tell.
+    #[serde(skip)]
+    pub(crate) people: BTreeSet<String>,
+    #[serde(skip_serializing)]
     pub(crate) worth: u64,
     #[serde(skip_serializing)]
     pub(crate) support: Support,
@@ -104,6 +109,7 @@ impl Proposal {
             shown: &'a Proposal,
             origin: &'a Origin,
             refused_calls: &'a BTreeSet<String>,
+            session_ids: &'a BTreeSet<String>,
             worth: u64,
             support: Support,
         }
@@ -111,6 +117,7 @@ impl Proposal {
             shown: it,
             origin: &it.origin,
             refused_calls: &it.refused_calls,
+            session_ids: &it.session_ids,
             worth: it.worth,
             support: it.support,
         });
@@ -150,6 +157,12 @@ impl Proposal {
             worth: parts.iter().map(|it| it.worth).fold(0, u64::saturating_add),
             ..self.clone()
         }
+        .met_by(parts.iter().flat_map(|it| &it.people).cloned().collect())
+    }
+
+    pub(crate) fn met_by(mut self, people: BTreeSet<String>) -> Self {
+        self.evidence.people = Some(people.len() as u64).filter(|&count| count > 0);
+        Self { people, ..self }
     }
 
     pub(crate) fn answers_refusals(&self) -> bool {
@@ -193,6 +206,8 @@ impl Draft {
                 .filter(|it| it.call.outcome == "denied")
                 .map(|it| it.call.call_id.clone())
                 .collect(),
+            session_ids: incidents.iter().map(|it| it.call.session_id.clone()).collect(),
+            people: BTreeSet::new(),
             worth: evidence::worth(incidents),
             support: Support::default(),
             members: Vec::new(),

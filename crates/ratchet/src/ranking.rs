@@ -1,7 +1,7 @@
 //! Gathers the projects' proposals, sets those that are decided aside, and ranks the rest.
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use crate::effect::Effect;
 use crate::group;
@@ -20,6 +20,20 @@ pub struct Proposals {
     pub prompts_without_rule: Vec<PromptsWithoutRule>,
     /// Of the changes in force in single projects.
     pub effects: Vec<Effect>,
+}
+
+impl Judgement {
+    /// `people` gives the person of each tagged session. Each one after the first adds `share` of a proposal's worth.
+    pub fn counting(mut self, people: &BTreeMap<String, String>, share: f64) -> Self {
+        let counted = |proposal: Proposal| {
+            let met = proposal.session_ids.iter().filter_map(|id| people.get(id)).cloned().collect();
+            let proposal = proposal.met_by(met);
+            let factor = 1.0 + share * proposal.people.len().saturating_sub(1) as f64;
+            Proposal { worth: (proposal.worth as f64 * factor) as u64, ..proposal }
+        };
+        self.proposals = self.proposals.into_iter().map(counted).collect();
+        self
+    }
 }
 
 impl Proposals {

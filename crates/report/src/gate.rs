@@ -1,13 +1,13 @@
 //! The result of `check`, as text and as SARIF 2.1.0.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::phrases::place;
-use crate::text::{counted, one_line};
+use crate::text::{counted, one_line, rate_of};
 
 const QUOTE_LIMIT: usize = 400;
 /// The path that ingest gives a log which came through a pipe.
@@ -26,11 +26,31 @@ pub enum Tier {
 #[derive(Debug, Serialize)]
 pub struct Breach {
     pub tier: Tier,
-    /// The key of the limit, and how many it allows.
+    /// The key of the limit, and how many it allows: findings, or with a rate its calls or threads.
     pub limit: String,
     pub allowed: u64,
+    pub rate: Option<Rate>,
     #[serde(flatten)]
     pub item: Item,
+}
+
+/// Of a limit that is a rate.
+#[derive(Debug, Clone, Serialize)]
+pub struct Rate {
+    /// A share of 1.
+    pub allowed: f64,
+    pub affected: u64,
+    pub observable: u64,
+    pub unit: String,
+}
+
+/// A call or thread that a finding counts for: a row of the `finding_units` view.
+#[derive(Debug, Clone, Deserialize)]
+pub struct Unit {
+    pub finding_id: String,
+    pub unit: String,
+    pub unit_id: String,
+    pub observable: u64,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -42,6 +62,8 @@ pub struct Item {
     pub source_line: Option<u64>,
     /// The same for the same finding in another run.
     pub fingerprint: String,
+    #[serde(skip)]
+    pub units: Vec<Unit>,
 }
 
 /// `breaches` are in the order of their tiers, and `scope` says what was checked.
@@ -60,7 +82,14 @@ pub fn text(breaches: &[Breach], scope: &str) -> String {
         counted(breaches.iter().filter(|it| it.tier == tier).count() as u64, &format!("{name} finding"))
     });
     let verdict = if breaches.iter().any(|it| it.tier == Tier::Critical) { "Failed" } else { "Passed" };
-    format!("{}{verdict}: {}. {scope}\n", breaches.iter().map(line).collect::<String>(), counts.join(", "))
+    let rate = |Breach { tier, limit, rate, .. }: &Breach| {
+        let Rate { allowed, affected, observable, unit } = rate.as_ref()?;
+        let (found, percent) = (rate_of(*affected, *observable, &format!(" {unit}")), (allowed * 1e8).round() / 1e6);
+        Some(format!("The {} limit for {limit} is {percent}%, and it is found in {found}.\n", tiers[*tier as usize].1))
+    };
+    let lines: String =
+        breaches.iter().map(line).chain(BTreeSet::from_iter(breaches.iter().filter_map(rate))).collect();
+    format!("{lines}{verdict}: {}. {scope}\n", counts.join(", "))
 }
 
 /// `purpose` describes a classifier.

@@ -180,7 +180,17 @@ fn amounts(savings: &Savings, is_estimate: bool) -> String {
 
 pub(crate) fn evidence(evidence: &Evidence) -> String {
     let period = period(evidence.first_seen, evidence.last_seen);
-    format!("{} in {}{period}", counted(evidence.calls, "call"), counted(evidence.sessions, "session"))
+    format!("{} in {}{period}", counted(evidence.calls, "call"), sessions(evidence))
+}
+
+/// `6 sessions`, or with tags `6 sessions of 3 people`.
+pub(crate) fn sessions(evidence: &Evidence) -> String {
+    let sessions = counted(evidence.sessions, "session");
+    match evidence.people {
+        None => sessions,
+        Some(1) => format!("{sessions} of 1 person"),
+        Some(people) => format!("{sessions} of {} people", grouped(people)),
+    }
 }
 
 pub(crate) fn force(proposal: &Proposal) -> &'static str {

@@ -32,9 +32,9 @@ pub fn summary(report: &Report, width: Option<u16>) -> String {
         let savings = phrases::savings(proposal);
         let mut facts = format!("{} in {}", proposal.id, phrases::short_project(&proposal.project, &projects));
         if !savings.is_empty() {
-            facts += &format!(": {savings} in {}", counted(proposal.evidence.sessions, "session"));
+            facts += &format!(": {savings} in {}", phrases::sessions(&proposal.evidence));
         } else if proposal.evidence.sessions > 0 {
-            facts += &format!(": seen in {}", counted(proposal.evidence.sessions, "session"));
+            facts += &format!(": seen in {}", phrases::sessions(&proposal.evidence));
         }
         lines.push(format!("          {}", one_line(&facts, width - 10)));
     }

@@ -36,13 +36,14 @@ pub struct Group {
     pub hidden: Vec<String>,
 }
 
-/// A row of the `sessions` view.
+/// A row of the `sessions` view, with its person.
 #[derive(Debug, Clone, Hash, Serialize, Deserialize)]
 pub struct Member {
     pub session_id: String,
     pub agent: String,
     pub project: Option<String>,
     pub checkout: Option<String>,
+    pub person: Option<String>,
 }
 
 #[derive(Default)]

@@ -72,6 +72,8 @@ pub struct ProjectState {
     pub agents: BTreeSet<String>,
     pub sessions: Vec<String>,
     pub checkouts: BTreeSet<String>,
+    /// By session, of those with a `person` tag.
+    pub people: BTreeMap<String, String>,
     /// Stored rows, as a measure of its size.
     pub rows: u64,
 }
@@ -134,7 +136,8 @@ impl Kept {
             if let Some((_, groups)) = known.filter(|(known, _)| *known == key) {
                 return Ok(groups);
             }
-            let sql = "SELECT session_id, agent, project, checkout FROM sessions";
+            let sql = "SELECT s.session_id, agent, project, checkout, person FROM sessions s \
+                       LEFT JOIN session_people p ON p.session_id = s.session_id";
             let shown = Table::collect(views.plan(sql).await?).await?.deserialize(sql)?;
             if self.cache.is_none() {
                 return Ok(groups::unexamined(shown));
@@ -161,6 +164,7 @@ impl Kept {
                 project.agents.insert(member.agent.clone());
                 project.sessions.push(member.session_id.clone());
                 project.checkouts.extend(member.checkout.clone());
+                project.people.extend(member.person.clone().map(|person| (member.session_id.clone(), person)));
                 project.rows += group.rows / group.shown.len() as u64;
                 inputs.entry(&member.project).or_default().push(group.fingerprint);
             }

@@ -6,9 +6,9 @@ use clap::Command;
 
 const GROUPS: [(&str, &[&str]); 6] = [
     ("Every day", &["run", "review", "effect", "undo"]),
-    ("Look closer", &["bill", "proposals", "findings", "show", "report", "graph", "sql", "classifiers"]),
+    ("Look closer", &["bill", "trends", "proposals", "findings", "show", "report", "graph", "sql", "classifiers"]),
     ("Decide without a terminal", &["accept", "reject"]),
-    ("Check rules and conduct", &["rules", "check", "modes", "taxonomy"]),
+    ("Check rules and conduct", &["rules", "check", "modes", "seal", "taxonomy"]),
     ("Look after the store", &["ingest", "forget", "compact", "repair"]),
     ("Set up", &["hook", "doctor", "completions"]),
 ];

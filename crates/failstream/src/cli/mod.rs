@@ -22,6 +22,8 @@ pub use hook::{HookCommand, InstallArgs};
 use modes::ModeCommand;
 pub use taxonomy::{Part, TaxonomyArgs};
 
+const LABEL: &str = "Label the files that this run reads";
+
 #[derive(Debug, Parser)]
 #[command(version, about, max_term_width = 110)]
 pub struct Cli {
@@ -47,7 +49,7 @@ pub struct Globals {
     /// Run the queries on the Ballista cluster of this scheduler, such as df://host:50050
     #[arg(long, global = true, value_name = "URL")]
     pub cluster: Option<String>,
-    /// How results are printed; mermaid and dot are for graph, and sarif for check
+    /// How results are printed; mermaid and dot are for graph, sarif for check, and parquet for sql
     #[arg(long, global = true, value_enum, ignore_case = true, default_value = "table")]
     pub format: FormatName,
     /// The configuration [default: failstream/failstream.toml in your configuration folder]
@@ -58,6 +60,7 @@ pub struct Globals {
 #[derive(Debug, Subcommand)]
 pub enum Command {
     /// Read your agents' logs, and report what is worth changing
+    #[command(mut_arg("tags", |tag| tag.help(LABEL).help_heading(None::<&str>)))]
     Run {
         #[command(flatten)]
         ingest: IngestArgs,
@@ -65,7 +68,12 @@ pub enum Command {
         report: ReportArgs,
     },
     /// Add logs to the store
-    Ingest(IngestArgs),
+    Ingest {
+        #[command(flatten)]
+        args: IngestArgs,
+        #[arg(long = "tag", value_name = "KEY=VALUE", value_parser = parse_tag, help = LABEL)]
+        tags: Vec<(String, String)>,
+    },
     /// Write the report as HTML, Markdown and JSON, and print a summary
     Report(ReportArgs),
     /// Total the tokens and their cost at list prices, and show why they were spent
@@ -156,9 +164,6 @@ pub struct IngestArgs {
     /// Log files or folders, or - for standard input [default: the agents' usual folders]
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
-    /// Label the files that this run reads
-    #[arg(long = "tag", value_name = "KEY=VALUE", value_parser = parse_tag)]
-    pub tags: Vec<(String, String)>,
     /// Skip files and folders that match
     #[arg(long, value_name = "GLOB")]
     pub exclude: Vec<String>,
@@ -183,6 +188,9 @@ pub struct ReportArgs {
     /// Leave out commands, paths and names, for sharing
     #[arg(long)]
     pub anonymize: bool,
+    /// Open the page in your browser
+    #[arg(long)]
+    pub open: bool,
     #[command(flatten)]
     pub filters: Filters,
 }
@@ -201,6 +209,9 @@ pub struct Filters {
     /// Only this agent, such as claude-code
     #[arg(long, help_heading = "Filters")]
     pub agent: Option<String>,
+    /// Only sessions that were ingested with this tag; several values of one key mean any of them
+    #[arg(long = "tag", value_name = "KEY=VALUE", value_parser = parse_tag, help_heading = "Filters")]
+    pub tags: Vec<(String, String)>,
 }
 
 #[derive(Debug, Args)]
@@ -373,6 +384,7 @@ pub enum FormatName {
     Mermaid,
     Dot,
     Sarif,
+    Parquet,
 }
 
 impl From<FormatName> for Format {
@@ -380,7 +392,7 @@ impl From<FormatName> for Format {
         match name {
             FormatName::Table | FormatName::Mermaid | FormatName::Dot => Self::Table,
             FormatName::Json | FormatName::Sarif => Self::Json,
-            FormatName::Csv => Self::Csv,
+            FormatName::Csv | FormatName::Parquet => Self::Csv,
         }
     }
 }

@@ -25,8 +25,13 @@ pub fn run(mut app: App, args: &GateArgs) -> Result<ExitCode> {
     // The gate is about the logs that it is given, so they get a store of their own.
     let scratch = tempfile::tempdir().context("cannot create a temporary store")?;
     if !args.paths.is_empty() {
+        ensure!(
+            args.filters.tags.is_empty(),
+            "logs that are named here have no tags, so --tag would leave none to check"
+        );
         app.setup.store = Some(scratch.path().join("store"));
-        let ingested = ingest::ingest(&app, &IngestArgs { paths: args.paths.clone(), ..IngestArgs::default() })?;
+        let ingested =
+            ingest::ingest(&app, &IngestArgs { paths: args.paths.clone(), ..IngestArgs::default() }, Vec::new())?;
         note(ingested.sentence());
         ensure!(ingested.files_unreadable == 0, "some logs could not be read, so the check is not complete");
     }
@@ -59,7 +64,7 @@ pub fn run(mut app: App, args: &GateArgs) -> Result<ExitCode> {
             terminal::print(&json(&output::sarif(&breaches, env!("CARGO_PKG_VERSION"), purpose))?)?;
         }
         _ => app.print_list(&Listing::of(
-            "tier limit allowed id classifier summary source_path source_line fingerprint",
+            "tier limit allowed id classifier summary source_path source_line fingerprint rate.affected rate.observable",
             &breaches,
         )?)?,
     }

@@ -16,7 +16,7 @@ pub fn run(app: &App, id: Option<&str>, filters: &Filters) -> Result<()> {
         let found = ids::find(id, accepted, |standing| &standing.proposal.id)?;
         accepted = vec![found.with_context(|| format!("no accepted change has the id {id}"))?];
     }
-    if filters.project.is_some() || filters.agent.is_some() {
+    if advisor.analysis.scope.picks_sessions() {
         let in_scope = advisor.sites()?;
         let is_in =
             |own: Site, site: &Site| own.agent == site.agent && (own.project.is_empty() || own.project == site.project);

@@ -1,20 +1,31 @@
 //! `sql`, `findings`, `proposals` and `classifiers`.
 
-use anyhow::Result;
+use std::io::{self, IsTerminal};
+
+use anyhow::{Result, ensure};
 use failstream_queries::Role;
 use failstream_ratchet::decisions;
 use failstream_report::{Format, Listing, short_project};
 use serde_json::{Map, Value, json};
 
 use crate::app::App;
-use crate::cli::Filters;
+use crate::cli::{Filters, FormatName};
+use crate::terminal;
 
 pub const PROPOSAL_COLUMNS: &str = "id kind agent project title rules rule_action instruction files force loosens layer \
                                     evidence.sessions evidence.calls saves.prompts saves.steps saves.seconds saves.tokens \
-                                    is_estimate scope confidence group saves.usd";
+                                    is_estimate scope confidence group saves.usd evidence.people";
 
 pub fn sql(app: &App, query: &str, filters: &Filters) -> Result<()> {
+    let is_parquet = matches!(app.format_name, FormatName::Parquet);
+    ensure!(
+        !(is_parquet && io::stdout().is_terminal()),
+        "Parquet is no text; send it to a file, as with `> rows.parquet`"
+    );
     let table = app.analysis(filters)?.engine.table(query, &[])?;
+    if is_parquet {
+        return terminal::print_bytes(&table.parquet()?);
+    }
     app.print_list(&Listing { rows: table.objects()?, columns: table.columns })
 }
 
@@ -36,6 +47,9 @@ pub fn findings(app: &App, filters: &Filters) -> Result<()> {
 pub fn proposals(app: &App, filters: &Filters) -> Result<()> {
     let proposals = app.advisor(filters)?.proposals()?.offered;
     let (columns, proposals) = match app.format {
+        Format::Table if proposals.iter().any(|it| it.evidence.people.is_some()) => {
+            ("id kind project evidence.sessions evidence.people title", decisions(&proposals))
+        }
         Format::Table => ("id kind project evidence.sessions title", decisions(&proposals)),
         _ => (PROPOSAL_COLUMNS, proposals),
     };

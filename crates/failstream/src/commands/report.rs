@@ -1,6 +1,7 @@
 //! `report`.
 
 use std::env;
+use std::path::{self, Path};
 
 use anyhow::Result;
 use failstream_report::text::printable;
@@ -39,5 +40,16 @@ pub fn run(app: &App, args: &ReportArgs) -> Result<()> {
             let page = printable(&page.to_string_lossy());
             terminal::print(&format!("{}\nReport: {page}\n{next}", summary(&report, terminal::width())))
         }
+    }?;
+    if args.open {
+        open(&page);
+    }
+    Ok(())
+}
+
+/// The report is written either way, so a machine with no browser gets only a warning.
+fn open(page: &Path) {
+    if let Err(error) = path::absolute(page).and_then(|page| webbrowser::open(&page.to_string_lossy())) {
+        terminal::warn(format!("cannot open {} in a browser: {error}", page.display()));
     }
 }
