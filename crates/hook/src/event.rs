@@ -35,6 +35,16 @@ pub enum Happening {
     Other,
 }
 
+impl Happening {
+    pub fn calls(&self) -> Vec<&Call> {
+        match self {
+            Self::Before(call) | Self::After(call, _) => vec![call],
+            Self::Step(calls) => calls.iter().map(|(call, _)| call).collect(),
+            _ => Vec::new(),
+        }
+    }
+}
+
 impl Event {
     pub fn read(client: Client, payload: &Value) -> Result<Self> {
         let name = payload["hook_event_name"].text().ok_or("the payload names no event")?;

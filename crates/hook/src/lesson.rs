@@ -8,14 +8,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::facts::{Call, Ending, Outcome, Part};
 
-/// All that the ledger tells the hook.
-#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Compiled {
-    pub lessons: Vec<Lesson>,
-    /// Of the controller's rules.
-    pub trials: Vec<Trial>,
-}
-
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct Lesson {
     pub id: String,

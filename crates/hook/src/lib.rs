@@ -15,6 +15,7 @@ macro_rules! regex {
 
 mod answer;
 mod client;
+mod compiled;
 mod controller;
 mod event;
 mod facts;
@@ -26,10 +27,11 @@ mod session;
 mod settings;
 
 pub use client::Client;
+pub use compiled::Compiled;
 pub use controller::Rule;
 pub use facts::Call;
 pub use home::{Home, Trouble};
-pub use lesson::{Compiled, Lesson, Sign, Trial, Trigger};
+pub use lesson::{Lesson, Sign, Trial, Trigger};
 pub use process::{Invocation, SMALL_PROGRAM};
 pub use settings::{Level, Levels, usual_config};
 

@@ -4,9 +4,9 @@ use std::ffi::OsString;
 use std::io::{self, Read, Write};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
-use std::sync::mpsc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
-use std::{env, panic, thread};
+use std::{env, panic, process, thread};
 
 use crate::event::Event;
 use crate::respond::respond;
@@ -54,17 +54,29 @@ impl Invocation {
     /// Answers the event on standard input.
     pub fn run(self) {
         panic::set_hook(Box::new(|_| {}));
-        let (invocation, (sender, receiver)) = (self.clone(), mpsc::channel());
-        // A thread of its own can be given up on, whether it waits for input, a lock or a disk.
-        let _ = thread::Builder::new().spawn(move || sender.send(invocation.answer().map_err(|it| it.to_string())));
-        let trouble = match receiver.recv_timeout(PATIENCE) {
-            Ok(Ok(answer)) => return answer.into_iter().for_each(|it| drop(writeln!(io::stdout(), "{it}"))),
-            Ok(Err(message)) => message,
-            Err(mpsc::RecvTimeoutError::Timeout) => "it gave up waiting for its input, a lock or the disk".to_owned(),
-            Err(mpsc::RecvTimeoutError::Disconnected) => "it met a fault in its own code".to_owned(),
-        };
+        // The watch has a thread of its own, so that it can end a wait for input, a lock or a disk.
+        let (invocation, has_ended) = (self.clone(), Arc::new(Mutex::new(false)));
+        let watched = Arc::clone(&has_ended);
+        let watch = thread::Builder::new().spawn(move || {
+            thread::sleep(PATIENCE);
+            if let Some(_held) = watched.lock().ok().filter(|has_ended| !**has_ended) {
+                invocation.leave_trouble("it gave up waiting for its input, a lock, git or the disk");
+                process::exit(0);
+            }
+        });
+        let outcome = watch.map_err(Into::into).and_then(|_| {
+            panic::catch_unwind(|| self.answer()).unwrap_or_else(|_| Err("it met a fault in its own code".into()))
+        });
+        has_ended.lock().into_iter().for_each(|mut has_ended| *has_ended = true);
+        match outcome {
+            Ok(answer) => answer.into_iter().for_each(|it| drop(writeln!(io::stdout(), "{it}"))),
+            Err(error) => self.leave_trouble(&error.to_string()),
+        }
+    }
+
+    fn leave_trouble(&self, message: &str) {
         if let Ok(home) = Home::find(self.store.as_deref()) {
-            home.leave_trouble(self.client().ok().map(Client::name), &trouble);
+            home.leave_trouble(self.client().ok().map(Client::name), message);
         }
     }
 

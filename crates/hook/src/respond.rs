@@ -44,7 +44,7 @@ pub fn respond(client: Client, event: &Event, home: &Home, config: Option<&Path>
         logs.extend(event.transcript.clone());
         return Ok(Response { answer: Answer::default(), logs: Some(Vec::from_iter(logs)) });
     }
-    let (settings, compiled) = (Settings::load(config)?, home.compiled()?);
+    let (settings, compiled) = (Settings::load(config)?, home.compiled_for(&event.happening.calls())?);
     let mut responder =
         Responder { client, event, home, compiled: &compiled, now, answer: Answer::default(), done: Vec::new() };
     home.update_session(&event.session_id, |session: &mut Session| {

@@ -98,7 +98,8 @@ impl<'a> Controller<'a> {
             _ => None,
         };
         if let (Some(budget), Some(call_id)) = (self.settings.controller.budget_usd, call_id) {
-            let (usd, unpriced) = watch.meter.take_cost(&self.settings.prices()?);
+            let prices = if watch.meter.has_unbilled() { self.settings.prices()? } else { Vec::new() };
+            let (usd, unpriced) = watch.meter.take_cost(&prices);
             if unpriced {
                 let message = "the budget leaves out a model that has no price; `failstream bill` names it";
                 self.home.leave_trouble(Some(self.client.name()), message);

@@ -28,7 +28,7 @@ pub struct Reading {
     step: Vec<Open>,
     /// The step's request has been counted.
     has_usage: bool,
-    /// Commands that outlived their call, and were counted as successes.
+    /// Commands that have outlived their step.
     running: Vec<Open>,
 }
 
@@ -112,9 +112,9 @@ impl Pass<'_> {
             kind if OUTPUTS.contains(&kind) => self.output(reading, id, &payload["output"]),
             _ => {
                 let Some((id, code)) = status(payload) else { return };
-                if let Some(place) = reading.running.iter().position(|it| it.id.as_ref() == Some(&id)) {
-                    let item = if payload["item"].is_object() { &payload["item"] } else { payload };
-                    return self.end_late(reading, place, code, item["aggregated_output"].words());
+                let item = if payload["item"].is_object() { &payload["item"] } else { payload };
+                if self.end_late(reading, |it| it.id.as_ref() == Some(&id), code, item["aggregated_output"].words()) {
+                    return;
                 }
                 // The commands of a script have ids of their own, and the first that fails speaks for it.
                 let place = reading.step.iter().position(|it| it.id.as_ref() == Some(&id));
@@ -158,9 +158,8 @@ impl Pass<'_> {
         open.done = self.end(open, read);
         let Some(call) = self.logged_call(open).filter(|call| call.action() == action::WAIT) else { return };
         let (polled, answer) = (call.row.details.get("process"), read(&call));
-        let place = reading.running.iter().position(|it| it.process.as_ref() == polled);
-        if let Some((place, code)) = place.zip(answer.exit_code) {
-            self.end_late(reading, place, code, answer.output.unwrap_or_default());
+        if let Some(code) = answer.exit_code {
+            self.end_late(reading, |it| it.process.as_ref() == polled, code, answer.output.unwrap_or_default());
         }
     }
 
@@ -171,19 +170,18 @@ impl Pass<'_> {
             Ending::of(Client::Codex, &call, Answer { exit_code: open.exit_code.or(answer.exit_code), ..answer });
         let done = Done::new(&call, &ending, &self.layout);
         open.process = ending.process.filter(|_| call.action() == action::SHELL);
-        // The replay knows how it ended. Most do well.
-        Some(if open.process.is_some() { Done { outcome: Outcome::Ok, ..done } } else { done })
+        Some(done)
     }
 
-    /// Its failure, and its tests, count for the step in which it ends.
-    fn end_late(&self, reading: &mut Reading, place: usize, code: i32, output: String) {
-        let mut open = Open { exit_code: Some(code), ..reading.running.remove(place) };
-        let done = self.end(&mut open, |_| Answer::of(output.clone()));
-        let news =
-            |done: Done| Done { outcome: if done.has_failed() { done.outcome } else { Outcome::Unknown }, ..done };
-        if let Some(done) = done.filter(|_| !reading.step.is_empty()) {
-            reading.step.insert(0, Open { process: None, done: Some(news(done)), ..open });
+    /// A command that outlived its call counts for the step in which it ends. False if there is no such command.
+    fn end_late(&self, reading: &mut Reading, is_it: impl Fn(&Open) -> bool, code: i32, output: String) -> bool {
+        if let Some(place) = reading.running.iter().position(&is_it) {
+            reading.step.insert(0, reading.running.remove(place));
         }
+        let Some(open) = reading.step.iter_mut().find(|it| it.process.is_some() && is_it(it)) else { return false };
+        open.exit_code = Some(code);
+        open.done = self.end(open, |_| Answer::of(output.clone()));
+        true
     }
 
     fn logged_call(&self, open: &Open) -> Option<Call> {
@@ -197,8 +195,10 @@ impl Pass<'_> {
         Some(call)
     }
 
+    /// While a command runs, a step lasts until the next one starts.
     fn close_if_whole(&mut self, watch: &mut Watch) {
-        if watch.rollout.has_usage && watch.rollout.step.iter().all(|open| open.done.is_some()) {
+        let Reading { has_usage, step, running, .. } = &watch.rollout;
+        if *has_usage && running.is_empty() && step.iter().all(|open| open.done.is_some() && open.process.is_none()) {
             self.close(watch);
         }
     }

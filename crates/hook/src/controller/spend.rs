@@ -73,6 +73,10 @@ impl Meter {
         }
     }
 
+    pub fn has_unbilled(&self) -> bool {
+        !self.unbilled.is_empty()
+    }
+
     /// The dollars since it was last asked, and whether it has just met its first model without a price.
     pub fn take_cost(&mut self, prices: &[Price]) -> (f64, bool) {
         let costs: Vec<_> = self.unbilled.drain(..).map(|usage| usage.cost(prices)).collect();

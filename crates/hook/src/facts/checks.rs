@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{Call, Ending, Outcome, Part};
 
 /// Each gives an error another family than `test`.
-const OTHER_FAULTS: [&str; 17] = [
+const OTHER_FAULTS: [&str; 24] = [
     "command not found",
     "Missing script",
     "unknown flag",
@@ -18,11 +18,18 @@ const OTHER_FAULTS: [&str; 17] = [
     "No module named",
     "Cannot find module ",
     "Cannot find package ",
+    "ERR_MODULE_NOT_FOUND",
+    "externally-managed-environment",
+    "error while loading shared libraries",
+    "updates to go.mod needed",
+    "ould not resolve host",
     "ECONNREFUSED",
     "onnection refused",
     "ermission denied",
     "peration not permitted",
     "o such file or directory",
+    "directory not found",
+    "ENOENT",
 ];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -49,7 +56,7 @@ impl TestRun {
             r"|[ \t]*Tests?:?\s+[1-9]\d* failed|test result: FAILED|Failed! +- Failed)",
         );
         let failed_other = regex!(
-            r#"^(?:FAIL\s|Build FAILED|error(?:\[E\d+\]|: could not compile|: script ".*" exited)|\S.*\berror (?:TS|CS)\d+"#,
+            r#"^(?:FAIL(?:\s|$)|Build FAILED|error(?:\[E\d+\]|: could not compile|: script ".*" exited)|\S.*\berror (?:TS|CS)\d+"#,
             r"|\[[\w:-]+\] ERROR task failed|[1-9]\d* issues?:$|✖ \d+ problems? \([1-9]|make: \*\*\* .*Error \d+)",
         );
         let clues = ["FAIL", "ail", "rror", "issue", "problem"];

@@ -1,7 +1,7 @@
 //! The hook's own folder, which lies in the store's.
 
+pub(crate) mod checked;
 mod records;
-mod sealed;
 
 use std::collections::BTreeSet;
 use std::fs::{self, File, OpenOptions};
@@ -16,7 +16,7 @@ use serde::de::DeserializeOwned;
 
 pub use records::Trouble;
 
-use crate::{Client, Compiled, Result};
+use crate::{Call, Client, Compiled, Result};
 
 const DAY: Duration = Duration::from_secs(86_400);
 /// As long as the clients keep a session that could be resumed.
@@ -52,24 +52,31 @@ impl Home {
     }
 
     pub fn compiled(&self) -> Result<Compiled> {
-        sealed::read(&self.lessons_file())
+        checked::read_with(&self.lessons_file(), |text| Compiled::from_lines(text, |_| true))
+    }
+
+    /// Less the lessons that cannot be about any of these calls.
+    pub(crate) fn compiled_for(&self, calls: &[&Call]) -> Result<Compiled> {
+        let words: String = calls.iter().map(|call| Compiled::searched_text(call)).collect();
+        let is_wanted = |clue: &str| !calls.is_empty() && words.contains(clue);
+        checked::read_with(&self.lessons_file(), |text| Compiled::from_lines(text, is_wanted))
     }
 
     pub fn set_compiled(&self, compiled: &Compiled) -> Result<()> {
         match *compiled == Compiled::default() {
             true => unless_missing(fs::remove_file(self.lessons_file())),
-            false => sealed::replace(&self.prepared("lessons")?, compiled),
+            false => checked::replace_text(&self.prepared("lessons")?, &compiled.to_lines()?),
         }
     }
 
     /// The ids of the proposals that were last on offer.
     pub fn waiting(&self) -> BTreeSet<String> {
-        sealed::read(&self.0.join("waiting")).unwrap_or_default()
+        checked::read(&self.0.join("waiting")).unwrap_or_default()
     }
 
     /// Does nothing where no hook is in use.
     pub fn set_waiting(&self, ids: &BTreeSet<String>) -> Result<()> {
-        if self.0.is_dir() && self.waiting() != *ids { sealed::replace(&self.0.join("waiting"), ids) } else { Ok(()) }
+        if self.0.is_dir() && self.waiting() != *ids { checked::replace(&self.0.join("waiting"), ids) } else { Ok(()) }
     }
 
     /// How many proposals wait, if some are new to the person and a day has passed since they were last told.
@@ -153,7 +160,7 @@ impl Home {
         name: &str,
         change: impl FnOnce(&mut T) -> Result<R>,
     ) -> Result<R> {
-        sealed::update(&self.0.join(name), self.open(name)?, change)
+        checked::update(&self.0.join(name), self.open(name)?, change)
     }
 
     /// Creates it if need be.
@@ -200,5 +207,5 @@ pub(crate) fn read_regular(path: &Path) -> io::Result<String> {
     }
     let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
     File::open(path)?.read_to_end(&mut bytes)?;
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
+    Ok(String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
 }
