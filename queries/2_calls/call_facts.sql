@@ -31,12 +31,14 @@ WITH placed AS (
          coalesce(e.outcome, 'unknown') AS outcome, coalesce(e.prompt, a.prompt) AS prompt,
          coalesce(e.stated_ms, (CAST(e.ended_at AS BIGINT) - CAST(c.started_at AS BIGINT)) / 1000) AS duration_ms,
          r.input_tokens + coalesce(r.cache_write_tokens, 0) + coalesce(r.output_tokens, 0) AS tokens,
-         r.output_tokens, r.nanos AS step_nanos, r.context_tokens, r.model, coalesce(e.outcome, 'unknown') <> 'unknown' AND b.thread_id IS NULL AS shows_success
-  FROM blind b RIGHT JOIN (approvals a
+         r.output_tokens, r.nanos AS step_nanos, r.context_tokens, r.model, coalesce(e.outcome, 'unknown') <> 'unknown' AND b.thread_id IS NULL AS shows_success,
+         z.session_id IS NOT NULL AS is_sealed
+  FROM sealed_sessions z RIGHT JOIN (blind b RIGHT JOIN (approvals a
   RIGHT JOIN (steps_paid r
     RIGHT JOIN (outcomes e
       RIGHT JOIN (stepped s JOIN chosen_calls c ON c.call_id = s.call_id) ON e.call_id = c.call_id)
-    ON r.request_id = c.request_id) ON a.call_id = c.call_id) ON b.thread_id = c.thread_id AND b.action = c.action
+    ON r.request_id = c.request_id) ON a.call_id = c.call_id) ON b.thread_id = c.thread_id AND b.action = c.action)
+  ON z.session_id = c.session_id
 ), located AS (
   SELECT *, regexp_replace(
               CASE WHEN starts_with(path, checkout || '/')

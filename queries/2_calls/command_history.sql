@@ -8,7 +8,7 @@ WITH begun AS (
          CASE WHEN starts_with(s.cd_to, '/') THEN s.cd_to
               WHEN NOT regexp_like(s.cd_to, '^[~-]|[$`]') THEN coalesce(c.cwd, c.checkout) || '/' || s.cd_to END || '/' AS after
   FROM shell_calls s JOIN call_facts c ON s.call_id = c.call_id
-  WHERE c.outcome IN ('ok', 'error', 'timeout', 'denied')
+  WHERE c.outcome IN ('ok', 'error', 'timeout', 'denied') AND c.is_sealed IS NOT TRUE
 ), resolved AS (
   SELECT * EXCLUDE (after), regexp_replace(regexp_replace(regexp_replace(after, '/(\.?/)+', '/', 'g'),
                               '/[^/]*[^/.][^/]*/\.\./', '/'), '/[^/]*[^/.][^/]*/\.\./', '/') AS after

@@ -39,4 +39,4 @@ WITH failed_commands AS (
 SELECT k.*, c.agent, c.project, c.session_id, c.thread_id, c.position, c.step, c.started_at,
        md5(concat_ws(chr(10), c.agent, c.project, k.kind, k.mistake, k.signature)) AS mistake_id
 FROM keyed k JOIN call_facts c ON c.call_id = k.call_id
-WHERE c.project IS NOT NULL
+WHERE c.project IS NOT NULL AND c.is_sealed IS NOT TRUE

@@ -10,4 +10,4 @@ SELECT c.call_id, c.session_id, c.thread_id, c.position, c.step, c.agent, c.proj
        rtrim(c.tool || regexp_replace(replace(regexp_replace(s.parameters, ' =$', '') || ' ', '= ', '=... '),
                                       'https?://([^/ ]+)/?', '\1 ', 'g')) AS line
 FROM spelled s JOIN call_facts c ON c.call_id = s.call_id
-WHERE c.outcome IN ('ok', 'error')
+WHERE c.outcome IN ('ok', 'error') AND c.is_sealed IS NOT TRUE

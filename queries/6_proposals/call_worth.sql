@@ -14,4 +14,4 @@ SELECT *, CAST(1e6 * recency * ${usd_per_prompt} AS BIGINT) AS prompt_worth,
 FROM (SELECT c.*, power(0.5, coalesce(CAST(newest.at AS BIGINT) - CAST(c.started_at AS BIGINT), 0)
                              / (86400e6 * greatest(${half_life_days}, 1))) AS recency
       FROM (SELECT coalesce(project, '') AS project, max(last_call_at) AS at FROM session_totals GROUP BY 1) newest
-      JOIN call_facts c ON coalesce(c.project, '') = newest.project)
+      JOIN call_facts c ON coalesce(c.project, '') = newest.project WHERE c.is_sealed IS NOT TRUE)

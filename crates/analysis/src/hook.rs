@@ -1,5 +1,7 @@
 //! Puts the hook into the clients' settings, and does its slow work once a session has ended.
 
+pub mod seal;
+
 use std::path::{self, Path, PathBuf};
 use std::time::Duration;
 use std::{env, thread};
@@ -12,7 +14,7 @@ use failstream_ratchet::{Installation, Ledger};
 use failstream_store::{BucketUrl, local_folder};
 
 use crate::ingest::{Request, ingest, usual_logs};
-use crate::{Advisor, Setup, folders, open_ledger};
+use crate::{Advisor, Analysis, Setup, folders, open_ledger};
 
 /// A client may write its last records after it has run its hooks.
 const SETTLING: Duration = Duration::from_millis(500);
@@ -53,6 +55,23 @@ pub fn clients_in_use(setup: &Setup) -> Vec<Client> {
 
 pub fn installed(ledger: &Ledger) -> Vec<Installation> {
     ledger.standing().iter().filter_map(|it| Installation::of(&it.proposal)).collect()
+}
+
+/// Whether it is installed for some agent, or has run all the same.
+pub fn is_in_use(setup: &Setup) -> Result<bool> {
+    let home = Home::find(setup.store.as_deref()).map_err(|error| anyhow!(error))?;
+    Ok(Client::ALL.into_iter().any(|client| home.last_run(client).is_some())
+        || (!setup.lacks_store() && !installed(&Ledger::read_only(&setup.store()?)?).is_empty()))
+}
+
+/// The store's projects that have a folder on this machine.
+pub fn local_projects(setup: &Setup) -> Result<Vec<PathBuf>> {
+    if setup.lacks_store() {
+        return Ok(Vec::new());
+    }
+    let sql = "SELECT DISTINCT project AS text FROM sessions WHERE project IS NOT NULL";
+    let projects = Analysis::open(setup, crate::Scope::default())?.texts(sql, &[])?;
+    Ok(projects.into_iter().map(PathBuf::from).filter(|it| it.is_dir()).collect())
 }
 
 /// Makes the store if there is none yet, and the hook's folder in it.

@@ -6,6 +6,7 @@ use failstream_ingest::{Dialect, dialect};
 use serde_json::{Map, Value, json};
 
 use crate::answer::{Answer, marked};
+use crate::event::Happening;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Client {
@@ -44,10 +45,11 @@ impl Client {
                 "PostToolUse",
                 "PostToolUseFailure",
                 "PostToolBatch",
+                "Stop",
                 "SessionEnd",
             ],
-            Self::Codex => &["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "SessionEnd"],
-            Self::Gemini => &["SessionStart", "BeforeAgent", "BeforeTool", "AfterTool", "SessionEnd"],
+            Self::Codex => &["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "SessionEnd"],
+            Self::Gemini => &["SessionStart", "BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent", "SessionEnd"],
             Self::OpenCode => &[],
         }
     }
@@ -65,6 +67,16 @@ impl Client {
     /// In Codex an `ask` lets the call run, in Gemini CLI it overrides a deny rule, and OpenCode has none.
     pub(crate) fn can_ask(self) -> bool {
         self == Self::ClaudeCode
+    }
+
+    /// Whether a note in the answer to this event reaches the model.
+    pub(crate) fn carries_notes(self, happening: &Happening) -> bool {
+        match happening {
+            Happening::After(..) => true,
+            Happening::Before(_) | Happening::Step(_) => matches!(self, Self::ClaudeCode | Self::Codex),
+            Happening::Start | Happening::Prompt | Happening::Notice | Happening::Compacted => self != Self::OpenCode,
+            Happening::TurnEnd | Happening::End | Happening::Other => false,
+        }
     }
 
     /// None for silence. Codex voids an answer that has a key which it does not know.

@@ -25,12 +25,15 @@ pub enum Happening {
     Start,
     /// A person spoke.
     Prompt,
-    /// Something else reached the model, such as a summary or the end of a background task.
+    /// Something else reached the model, such as the end of a background task.
     Notice,
+    /// A summary has taken the place of what the model was told.
+    Compacted,
     Before(Call),
     After(Call, Ending),
     /// A step is over. These are all of its calls, with what the model is told of each, but not whether that is an error.
     Step(Vec<(Call, String)>),
+    TurnEnd,
     End,
     Other,
 }
@@ -57,7 +60,7 @@ impl Event {
         let transcript = payload["transcript_path"].text().map(PathBuf::from).filter(|path| path.is_absolute());
         let is_notice = || payload["prompt"].text().is_some_and(|text| text.starts_with("<task-notification>"));
         let happening = match name {
-            "SessionStart" if payload["source"] == "compact" => Happening::Notice,
+            "SessionStart" if payload["source"] == "compact" => Happening::Compacted,
             "SessionStart" => Happening::Start,
             // A delegate's prompt is the main agent's.
             "UserPromptSubmit" if is_notice() || payload["agent_id"].text().is_some() => Happening::Notice,
@@ -74,6 +77,7 @@ impl Event {
                 let told = |fields: &Value| Ok((call(fields)?, fields["tool_response"].words()));
                 Happening::Step(payload["tool_calls"].list().iter().map(told).collect::<Result<_>>()?)
             }
+            "Stop" | "AfterAgent" => Happening::TurnEnd,
             "SessionEnd" => Happening::End,
             _ => Happening::Other,
         };

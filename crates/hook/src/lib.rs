@@ -14,6 +14,7 @@ macro_rules! regex {
 }
 
 mod answer;
+mod audit;
 mod client;
 mod compiled;
 mod controller;
@@ -21,19 +22,23 @@ mod event;
 mod facts;
 mod home;
 mod lesson;
+mod modes;
 mod process;
 mod respond;
 mod session;
 mod settings;
+mod trail;
 
+pub use audit::{Cause, Git, TreeChange, git_fields};
 pub use client::Client;
 pub use compiled::Compiled;
 pub use controller::Rule;
 pub use facts::Call;
 pub use home::{Home, Trouble};
 pub use lesson::{Lesson, Sign, Trial, Trigger};
+pub use modes::{DIAGNOSIS_REQUEST, Mode, Modes, Move, Place, Protection, Setting};
 pub use process::{Invocation, SMALL_PROGRAM};
-pub use settings::{Level, Levels, usual_config};
+pub use settings::{Level, Levels, ModeOptions, usual_config};
 
 /// What went wrong, for `doctor`. It never quotes a payload.
 pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;

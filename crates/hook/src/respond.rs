@@ -9,6 +9,7 @@ use crate::answer::{Answer, Objection};
 use crate::controller::{Controller, Firing, Rule};
 use crate::event::{Event, Happening};
 use crate::facts::{Call, Ending, Outcome};
+use crate::modes;
 use crate::session::{Session, Thread};
 use crate::settings::{Level, Settings};
 use crate::{Client, Compiled, Home, Lesson, Result, Sign};
@@ -23,13 +24,14 @@ pub struct Response {
     pub logs: Option<Vec<PathBuf>>,
 }
 
-struct Responder<'a> {
-    client: Client,
-    event: &'a Event,
-    home: &'a Home,
+pub struct Responder<'a> {
+    pub client: Client,
+    pub event: &'a Event,
+    pub home: &'a Home,
+    pub settings: &'a Settings,
     compiled: &'a Compiled,
-    now: Micros,
-    answer: Answer,
+    pub now: Micros,
+    pub answer: Answer,
     done: Vec<Intervention>,
 }
 
@@ -42,14 +44,17 @@ pub fn respond(client: Client, event: &Event, home: &Home, config: Option<&Path>
         let known = home.update_session(&event.session_id, |it: &mut Session| Ok(it.logs.clone()));
         let mut logs = known.unwrap_or_default();
         logs.extend(event.transcript.clone());
-        return Ok(Response { answer: Answer::default(), logs: Some(Vec::from_iter(logs)) });
+        let _ = home.drop_snapshot(&event.session_id);
+        // A seal stores its own logs.
+        let is_sealed = home.modes().is_ok_and(|modes| modes.settings.values().any(|it| it.is_sealed));
+        return Ok(Response { answer: Answer::default(), logs: (!is_sealed).then(|| Vec::from_iter(logs)) });
     }
     let (settings, compiled) = (Settings::load(config)?, home.compiled_for(&event.happening.calls())?);
-    let mut responder =
-        Responder { client, event, home, compiled: &compiled, now, answer: Answer::default(), done: Vec::new() };
+    let (answer, done) = Default::default();
+    let mut responder = Responder { client, event, home, settings: &settings, compiled: &compiled, now, answer, done };
     home.update_session(&event.session_id, |session: &mut Session| {
         let mut thread = session.take_thread(&event.delegate_id);
-        responder.in_thread(session, &mut thread, &settings)?;
+        responder.in_thread(session, &mut thread)?;
         session.put_back(thread);
         Ok(())
     })?;
@@ -64,8 +69,8 @@ pub fn respond(client: Client, event: &Event, home: &Home, config: Option<&Path>
 }
 
 impl<'a> Responder<'a> {
-    fn in_thread(&mut self, session: &mut Session, thread: &mut Thread, settings: &Settings) -> Result<()> {
-        let event = self.event;
+    fn in_thread(&mut self, session: &mut Session, thread: &mut Thread) -> Result<()> {
+        let (event, settings) = (self.event, self.settings);
         if session.logs.len() < MAX_LOGS {
             session.logs.extend(event.transcript.clone());
         }
@@ -77,14 +82,14 @@ impl<'a> Responder<'a> {
             session.root.get_or_insert_with(root);
             let controller = Controller::new(self.client, event, settings, self.home)?;
             for firing in controller.watch(session, &mut thread.watch)? {
-                self.deliver(firing, settings, session);
+                self.deliver(firing, session);
             }
         }
         session.hold.take_if(|rule| settings.controller.of(*rule) != Level::Enforce);
+        modes::uphold(self, &mut session.conduct, &mut thread.told)?;
         match &event.happening {
             Happening::Prompt => (session.turn, session.hold) = (session.turn + 1, None),
-            Happening::Before(call) => {
-                // A denial is tighter than a question, so it comes first.
+            Happening::Before(call) if !self.denies() => {
                 self.stop(call, thread);
                 self.hold(call, session.hold);
             }
@@ -131,17 +136,37 @@ impl<'a> Responder<'a> {
     }
 
     fn hold(&mut self, call: &Call, rule: Option<Rule>) {
-        let is_held = self.answer.objection.is_none() && [action::SHELL, action::EDIT].contains(&call.action());
-        let Some(rule) = rule.filter(|_| is_held) else { return };
-        let asks = self.client.can_ask();
-        self.record(rule.name(), if asks { "ask" } else { "deny" }, call.id.clone(), false);
+        let Some(rule) = rule.filter(|_| [action::SHELL, action::EDIT].contains(&call.action())) else { return };
         let reason = format!(
             "The controller's rule `{}` has fired, so writes and commands {} until the user speaks again. \
              Stop, and tell the user where the work stands.",
             rule.name(),
-            if asks { "need approval" } else { "are refused" },
+            if self.client.can_ask() { "need approval" } else { "are refused" },
         );
-        self.answer.objection = Some(Objection { asks, reason });
+        self.object(rule.name(), call, Objection { asks: true, reason });
+    }
+
+    /// The first objection stands, unless it only asks and this one denies.
+    pub fn object(&mut self, source: &str, call: &Call, objection: Objection) {
+        let asks = objection.asks && self.client.can_ask();
+        if self.answer.objection.as_ref().is_none_or(|earlier| earlier.asks && !asks) {
+            self.record(source, if asks { "ask" } else { "deny" }, call.id.clone(), false);
+            self.answer.objection = Some(Objection { asks, ..objection });
+        }
+    }
+
+    pub fn denies(&self) -> bool {
+        self.answer.objection.as_ref().is_some_and(|it| !it.asks)
+    }
+
+    pub fn reaches_model(&self) -> bool {
+        self.client.carries_notes(&self.event.happening)
+    }
+
+    pub fn note(&mut self, source: &str, text: String) {
+        let call_id = self.event.happening.calls().last().and_then(|call| call.id.clone());
+        self.record(source, "note", call_id, false);
+        self.answer.notes.push(text);
     }
 
     fn after(&mut self, call: &'a Call, thread: &mut Thread, ending: &Ending) -> Result<()> {
@@ -165,7 +190,7 @@ impl<'a> Responder<'a> {
         Ok(())
     }
 
-    fn deliver(&mut self, Firing { rule, call_id, text }: Firing, settings: &Settings, session: &mut Session) {
+    fn deliver(&mut self, Firing { rule, call_id, text }: Firing, session: &mut Session) {
         let trial = self.compiled.trials.iter().find(|trial| trial.source == rule.name());
         let is_withheld = trial.is_some_and(|trial| trial.withholds(&self.event.session_id));
         self.record(rule.name(), "note", call_id, is_withheld);
@@ -174,7 +199,7 @@ impl<'a> Responder<'a> {
             Rule::SuggestLoosening => self.answer.for_person.push(text),
             _ => self.answer.notes.push(text),
         }
-        if settings.controller.of(rule) == Level::Enforce {
+        if self.settings.controller.of(rule) == Level::Enforce {
             session.hold = Some(rule);
         }
     }

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::controller::{Rule, Watch};
+use crate::modes::{Conduct, Told};
 
 /// Past this, the delegate that was heard from longest ago is forgotten, so that the state stays small.
 const MAX_THREADS: usize = 64;
@@ -22,6 +23,8 @@ pub struct Session {
     pub is_over_budget: bool,
     /// Codex gives each delegate a log of its own.
     pub logs: BTreeSet<PathBuf>,
+    #[serde(default)]
+    pub conduct: Conduct,
     /// The one that was heard from last comes last.
     threads: Vec<Thread>,
 }
@@ -35,6 +38,8 @@ pub struct Thread {
     /// For each lesson, the calls after which it was given.
     pub noted: BTreeMap<String, Vec<Option<String>>>,
     pub watch: Watch,
+    #[serde(default)]
+    pub told: Told,
 }
 
 impl Session {

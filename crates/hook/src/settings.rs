@@ -72,10 +72,22 @@ fn number(value: &Value) -> Option<f64> {
     value.as_float().or(value.as_integer().map(|whole| whole as f64))
 }
 
+/// The table `[modes]`.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ModeOptions {
+    /// A failing test run moves a session from `implementation` to `debug`.
+    pub transitions: bool,
+}
+
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Settings {
     pub controller: Levels,
+    pub modes: ModeOptions,
+    /// Whether or not the file exists.
+    #[serde(skip)]
+    pub path: Option<PathBuf>,
     thresholds: Table,
     paths: Paths,
     prices: BTreeMap<String, PriceEntry>,
@@ -96,10 +108,11 @@ impl Settings {
     pub fn load(named: Option<&Path>) -> Result<Self> {
         let Some(path) = named.map(Path::to_owned).or_else(usual_config) else { return Ok(Self::default()) };
         let text = match read_regular(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound && named.is_none() => return Ok(Self::default()),
+            Err(error) if error.kind() == ErrorKind::NotFound && named.is_none() => String::new(),
             text => text.map_err(|error| format!("cannot read {}: {error}", path.display()))?,
         };
-        Ok(toml::from_str(&text).map_err(|error| format!("{} is not valid: {}", path.display(), error.message()))?)
+        let found = toml::from_str(&text).map_err(|it| format!("{} is not valid: {}", path.display(), it.message()))?;
+        Ok(Self { path: Some(path), ..found })
     }
 
     /// Those of `controller.sql`, by name, with the user's in their place.
@@ -118,8 +131,13 @@ impl Settings {
         values
     }
 
+    pub fn test_patterns(&self) -> Vec<String> {
+        self.paths.tests.clone().unwrap_or_else(|| DEFAULT_TEST_PATHS.map(str::to_owned).into())
+    }
+
+    /// As a regular expression.
     pub fn test_paths(&self) -> Result<String> {
-        Ok(self.paths.tests.as_deref().map_or_else(|| test_path_pattern(&DEFAULT_TEST_PATHS), test_path_pattern)?)
+        Ok(test_path_pattern(&self.test_patterns())?)
     }
 
     pub fn prices(&self) -> Result<Vec<Price>> {

@@ -7,13 +7,11 @@ use serde::{Deserialize, Serialize};
 use super::Rule;
 use super::step::Done;
 use crate::facts::{Outcome, TestRun};
+use crate::trail::Trail;
 
 /// Of different calls with no change between them.
 const MAX_ATTEMPTS: usize = 200;
 const MAX_RECENT_STEPS: usize = 1000;
-const REMEMBERED_CALLS: usize = 8;
-/// Of what was tried, and of what failed.
-const HANDOFF_CALLS: usize = 4;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Counters {
@@ -30,8 +28,7 @@ pub struct Counters {
     /// The rules whose condition held at the last step.
     holding: Vec<Rule>,
     attempts: VecDeque<Attempt>,
-    /// The latest different calls, each with how it last failed.
-    tried: VecDeque<(String, Option<String>)>,
+    pub tried: Trail,
     last_call_id: Option<String>,
 }
 
@@ -107,17 +104,7 @@ impl Counters {
 
     /// Gives the steps that have made this call with this result, and no change between.
     fn remember(&mut self, call: &Done) -> Option<u64> {
-        let fault = match (call.outcome, call.tests) {
-            (_, Some(TestRun::Failed)) => Some("tests failed"),
-            (Outcome::Error, _) => Some("error"),
-            (Outcome::Denied, _) => Some("refused"),
-            (Outcome::Timeout, _) => Some("timed out"),
-            _ => None,
-        };
-        self.tried.retain(|(label, _)| *label != call.label);
-        self.tried.push_back((call.label.clone(), fault.map(str::to_owned)));
-        self.tried.drain(..self.tried.len().saturating_sub(REMEMBERED_CALLS));
-
+        self.tried.add(&call.label, call.outcome, call.tests);
         self.attempts.retain(|attempt| !call.is_change || attempt.0 == call.input_hash);
         let key = (call.input_hash, call.output_hash?);
         let place = self.attempts.iter().position(|attempt| (attempt.0, attempt.1) == key);
@@ -127,16 +114,5 @@ impl Counters {
         self.attempts.push_back(Attempt(key.0, key.1, steps, self.step));
         self.attempts.drain(..self.attempts.len().saturating_sub(MAX_ATTEMPTS));
         Some(steps)
-    }
-
-    /// What was tried, and what failed. It holds the agent's own words and ours, and nothing of any output.
-    pub fn handoff(&self) -> String {
-        let listed = |heading: &str, mut items: Vec<String>| {
-            let latest = items.split_off(items.len().saturating_sub(HANDOFF_CALLS));
-            if latest.is_empty() { String::new() } else { format!(" {heading}: {}.", latest.join(", ")) }
-        };
-        let failed = self.tried.iter().filter_map(|(label, fault)| Some(format!("{label} ({})", fault.as_ref()?)));
-        listed("Tried", self.tried.iter().map(|(label, _)| label.clone()).collect())
-            + &listed("Failed", failed.collect())
     }
 }

@@ -86,7 +86,7 @@ impl<'a> Controller<'a> {
             }
             Happening::After(call, ending) => pass.result(watch, call, ending),
             Happening::Step(calls) => pass.step(watch, calls),
-            Happening::Prompt | Happening::Notice => watch.counters.hear_message(),
+            Happening::Prompt | Happening::Notice | Happening::Compacted => watch.counters.hear_message(),
             _ => {}
         }
         let mut firings = pass.firings;
@@ -188,7 +188,7 @@ impl Pass<'_> {
         let (thresholds, window) = (&self.controller.thresholds, self.controller.event.context_window);
         let context = watch.meter.context_tokens.map(|tokens| (tokens, window.or(watch.meter.context_window)));
         for rule in watch.counters.add_step(&calls, self.turn, context, thresholds) {
-            let text = rules::text(rule, thresholds, &watch.counters.handoff());
+            let text = rules::text(rule, thresholds, &watch.counters.tried.summary());
             self.firings.push(Firing { rule, call_id: watch.counters.last_call_id().cloned(), text });
         }
     }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Call, Ending, Outcome, Part};
+use super::{Call, Ending, Outcome, Part, is_word};
 
 /// Each gives an error another family than `test`.
 const OTHER_FAULTS: [&str; 24] = [
@@ -46,6 +46,19 @@ enum Check {
 }
 
 impl TestRun {
+    /// Whether the call tests, lints or builds.
+    pub fn is_check(call: &Call) -> bool {
+        call.parts().iter().any(|part| check(part).is_some())
+    }
+
+    /// The command that runs the tests, as far as the agent's words for it are plain.
+    pub fn command(call: &Call) -> Option<String> {
+        const MAX_WORDS: usize = 12;
+        let part = call.parts().iter().rfind(|part| check(part) == Some(Check::Test))?;
+        let words: Vec<_> = part.bare_line().split(' ').take_while(|it| is_word(it)).take(MAX_WORDS).collect();
+        (!words.is_empty()).then(|| format!("`{}`", words.join(" ")))
+    }
+
     pub fn of(call: &Call, ending: &Ending) -> Option<Self> {
         let checks: Vec<_> = call.parts().iter().filter(|part| !part.is_nested).filter_map(check).collect();
         if checks.is_empty() || !matches!(ending.outcome, Outcome::Ok | Outcome::Error | Outcome::NoStatus) {

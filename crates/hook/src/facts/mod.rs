@@ -72,11 +72,7 @@ impl Call {
 
     /// A few plain words that name it, and nothing that could hold a secret or an instruction.
     pub(crate) fn label(&self, layout: &Layout) -> String {
-        let is_plain = |text: &&str| {
-            (1..=80).contains(&text.len())
-                && text.chars().all(|it| it.is_ascii_alphanumeric() || "_./:@+- ".contains(it))
-        };
-        let is_word = |text: &&str| is_plain(text) && !text.contains(' ');
+        let is_word = |text: &&str| is_word(text);
         let tool = Some(self.row.tool.as_str()).filter(is_word).unwrap_or("a tool");
         let main = self.parts().iter().min_by_key(|it| (it.is_nested, it.is_helper, it.family == "cd"));
         let family = main.map(|it| it.family.as_str()).filter(|it| is_plain(it) && it.split(' ').count() <= 4);
@@ -86,5 +82,28 @@ impl Call {
             (_, Some(file)) => format!("{tool} `{file}`"),
             _ => tool.to_owned(),
         }
+    }
+}
+
+fn is_plain(text: &str) -> bool {
+    (1..=80).contains(&text.len()) && text.chars().all(|it| it.is_ascii_alphanumeric() || "_./:@+- ".contains(it))
+}
+
+fn is_word(text: &str) -> bool {
+    is_plain(text) && !text.contains(' ')
+}
+
+/// Any program can name a file, so a name that could read as a sentence is left out.
+pub fn quoted_path(path: &str) -> String {
+    if is_word(path) { format!("`{path}`") } else { "a file with an unusual name".to_owned() }
+}
+
+/// The first few.
+pub fn listed_paths(paths: &[String]) -> String {
+    const NAMED: usize = 5;
+    let named: Vec<_> = paths.iter().take(NAMED).map(|it| quoted_path(it)).collect();
+    match paths.len() - named.len() {
+        0 => named.join(", "),
+        more => format!("{} and {more} more", named.join(", ")),
     }
 }

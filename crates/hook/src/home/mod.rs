@@ -1,6 +1,7 @@
 //! The hook's own folder, which lies in the store's.
 
 pub(crate) mod checked;
+mod modes;
 mod records;
 
 use std::collections::BTreeSet;
@@ -45,6 +46,11 @@ impl Home {
 
     pub fn folder(&self) -> &Path {
         &self.0
+    }
+
+    /// One below it, which is made if need be.
+    pub fn own_folder(&self, name: &str) -> Result<PathBuf> {
+        self.prepared(&format!("{name}/any")).map(|_| self.0.join(name))
     }
 
     pub fn lessons_file(&self) -> PathBuf {
@@ -135,6 +141,7 @@ impl Home {
                 .to_str()
                 .is_some_and(|name| name.len() == 16 && u64::from_str_radix(name, 16).is_ok());
             if is_ours && entry.metadata().and_then(|it| it.modified()).is_ok_and(&is_wanted) {
+                unless_missing(fs::remove_dir_all(self.0.join(modes::AUDITS).join(entry.file_name())))?;
                 unless_missing(fs::remove_file(entry.path()))?;
             }
         }
@@ -149,10 +156,20 @@ impl Home {
     pub fn forget(&self, session_ids: &[String], before: Option<Micros>) -> Result<()> {
         if let Some(before) = before {
             self.remove_states(|time| jiff::Timestamp::try_from(time).is_ok_and(|it| it.as_microsecond() < before))?;
-            return self.retain_interventions(|it| it.at >= before);
         }
-        session_ids.iter().try_for_each(|id| unless_missing(fs::remove_file(self.0.join(session_name(id)))))?;
-        self.retain_interventions(|it| !session_ids.contains(&it.session_id))
+        for id in session_ids.iter().filter(|_| before.is_none()) {
+            unless_missing(fs::remove_dir_all(self.audit_folder(id)))?;
+            unless_missing(fs::remove_file(self.0.join(session_name(id))))?;
+        }
+        let is_kept = |id: &String, at: Micros| before.map_or(!session_ids.contains(id), |before| at >= before);
+        if self.modes().is_ok_and(|modes| modes.settings.values().any(|it| !it.moved.is_empty())) {
+            // The session stays in `debug`, since only a person moves it on.
+            self.update_modes(|modes| {
+                let moves = modes.settings.values_mut().flat_map(|it| &mut it.moved);
+                moves.filter(|(id, moved)| !is_kept(id, moved.at)).for_each(|(_, moved)| moved.handoff.clear());
+            })?;
+        }
+        self.retain_records(is_kept)
     }
 
     fn update<T: Default + Serialize + DeserializeOwned, R>(

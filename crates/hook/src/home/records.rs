@@ -1,4 +1,4 @@
-//! What the hook did, and what went wrong: two files of JSON lines.
+//! What the hook did, what it saw change, and what went wrong: files of JSON lines.
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, ErrorKind, Read, Seek, SeekFrom, Write};
@@ -8,10 +8,11 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::Home;
-use crate::Result;
+use crate::{Result, TreeChange};
 
 const INTERVENTIONS: &str = "interventions.jsonl";
-/// Is held while that file is added to or replaced.
+const CHANGES: &str = "changes.jsonl";
+/// Is held while one of those files is added to or replaced.
 const INTERVENTIONS_LOCK: &str = "interventions.lock";
 const TROUBLE: &str = "trouble.jsonl";
 /// A fault that lasts would otherwise fill the disk.
@@ -32,24 +33,51 @@ impl Home {
     }
 
     pub(crate) fn record(&self, interventions: &[Intervention]) -> Result<()> {
-        if interventions.is_empty() {
+        self.add(INTERVENTIONS, interventions)
+    }
+
+    pub fn changes(&self) -> Result<Vec<TreeChange>> {
+        self.lines(CHANGES)
+    }
+
+    pub(crate) fn record_changes(&self, changes: &[TreeChange]) -> Result<()> {
+        self.add(CHANGES, changes)
+    }
+
+    /// `is_kept` is given a record's session and time.
+    pub(super) fn retain_records(&self, is_kept: impl Fn(&String, Micros) -> bool) -> Result<()> {
+        let erased = self.changes()?.into_iter().filter(|it| !is_kept(&it.session_id, it.at));
+        for change in erased {
+            let own = change
+                .patch
+                .as_ref()
+                .and_then(|it| it.file_name())
+                .map(|it| self.audit_folder(&change.session_id).join(it));
+            own.map_or(Ok(()), |patch| super::unless_missing(std::fs::remove_file(patch)))?;
+        }
+        self.retain(CHANGES, |it: &TreeChange| is_kept(&it.session_id, it.at))?;
+        self.retain(INTERVENTIONS, |it: &Intervention| is_kept(&it.session_id, it.at))
+    }
+
+    fn add(&self, name: &str, rows: &[impl Serialize]) -> Result<()> {
+        if rows.is_empty() {
             return Ok(());
         }
         let lock = self.open(INTERVENTIONS_LOCK)?;
         lock.lock()?;
-        append(&self.open(INTERVENTIONS)?, interventions)
+        append(&self.open(name)?, rows)
     }
 
-    pub(super) fn retain_interventions(&self, keep: impl Fn(&Intervention) -> bool) -> Result<()> {
-        if self.interventions()?.iter().all(&keep) {
+    fn retain<T: Serialize + DeserializeOwned>(&self, name: &str, keep: impl Fn(&T) -> bool) -> Result<()> {
+        if self.lines(name)?.iter().all(&keep) {
             return Ok(());
         }
         let lock = self.open(INTERVENTIONS_LOCK)?;
         lock.lock()?;
         let draft = tempfile::NamedTempFile::new_in(&self.0)?;
-        append(draft.as_file(), &Vec::from_iter(self.interventions()?.into_iter().filter(keep)))?;
+        append(draft.as_file(), &Vec::from_iter(self.lines(name)?.into_iter().filter(keep)))?;
         draft.as_file().sync_all()?;
-        Ok(draft.persist(self.0.join(INTERVENTIONS)).map(drop)?)
+        Ok(draft.persist(self.0.join(name)).map(drop)?)
     }
 
     pub fn troubles(&self) -> Result<Vec<Trouble>> {

@@ -50,6 +50,26 @@ impl WorkMode {
         }
     }
 
+    /// Whether its profile denies an edit of this file of the project.
+    pub fn protects(self, path: &str, is_test: impl FnOnce() -> bool) -> bool {
+        match self {
+            Self::Review | Self::Debug => true,
+            Self::TestDevelopment => Self::has_source_extension(path) && !is_test(),
+            Self::Implementation => is_test(),
+        }
+    }
+
+    /// Whether `test-development` takes a file for source, unless it is a test.
+    pub fn has_source_extension(path: &str) -> bool {
+        path.rsplit_once('.').is_some_and(|(_, end)| SOURCE_EXTENSIONS.split(' ').any(|it| it == end))
+    }
+
+    /// Whether `review` and `debug` deny this simple command.
+    pub fn is_writing_command(line: &str) -> bool {
+        let (programs, line) = line.strip_prefix("git ").map_or((WRITING_PROGRAMS, line), |rest| (WRITING_GIT, rest));
+        programs.split(' ').any(|it| line.split(' ').next() == Some(it))
+    }
+
     /// What its profile cannot stop.
     pub fn gaps(self) -> &'static str {
         match self {

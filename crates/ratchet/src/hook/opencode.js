@@ -8,7 +8,7 @@ const [program, ...options] = ["COMMAND"];
  * @typedef {{ permissionDecision?: string, permissionDecisionReason?: string, additionalContext?: string }} Answer
  * @typedef {{ tool: string, sessionID: string, callID: string, args?: unknown }} Call
  * @typedef {{ tui: { showToast(toast: { body: { message: string, variant: string } }): Promise<unknown> } }} Client
- * @typedef {{ type: string, properties?: { info?: { id?: string, parentID?: string } } }} BusEvent
+ * @typedef {{ type: string, properties?: { sessionID?: string, info?: { id?: string, parentID?: string } } }} BusEvent
  */
 
 /** @param {{ client: Client, directory: string }} plugin */
@@ -39,6 +39,8 @@ export const Failstream = async ({ client, directory }) => {
     event: async ({ event }) => {
       const session = event.properties?.info;
       if (event.type === "session.created" && !session?.parentID) tell("SessionStart", session?.id);
+      if (event.type === "session.compacted") tell("SessionStart", event.properties?.sessionID, { source: "compact" });
+      if (event.type === "session.idle") tell("Stop", event.properties?.sessionID);
     },
     /** @param {{ sessionID: string }} message */
     "chat.message": async (message) => {

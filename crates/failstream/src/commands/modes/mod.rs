@@ -1,8 +1,11 @@
-//! `modes`.
+//! `modes` and `seal`.
+
+mod live;
+mod seal;
 
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use failstream_analysis::{Analysis, controller, study};
 use failstream_policy::claude_code::WorkMode;
 use failstream_report::section::{self, Section};
@@ -10,13 +13,24 @@ use failstream_report::{Format, Listing, json, modes as output};
 use serde::Serialize;
 
 use crate::app::App;
-use crate::cli::modes::{ModeCommand, ModesArgs};
+use crate::cli::modes::{Live, ModeCommand, ModesArgs};
 use crate::terminal::{self, note};
 
 pub fn run(app: &App, command: &ModeCommand) -> Result<ExitCode> {
     match command {
-        ModeCommand::Modes(args) => study_modes(app, args).map(|()| ExitCode::SUCCESS),
-    }
+        ModeCommand::Seal(args) => return seal::run(app, args),
+        ModeCommand::Modes(ModesArgs { live: Some(_), filters, .. }) if filters.project.is_some() => {
+            bail!("put --project after `set`, `current`, `clear` or `changes`")
+        }
+        ModeCommand::Modes(args) => match &args.live {
+            None => study_modes(app, args),
+            Some(Live::Set { mode, place }) => live::set(app, (*mode).into(), place.project.as_deref()),
+            Some(Live::Current(place)) => live::current(app, place.project.as_deref()),
+            Some(Live::Clear(place)) => live::clear(app, place.project.as_deref()),
+            Some(Live::Changes(place)) => live::changes(app, place.project.as_deref()),
+        },
+    }?;
+    Ok(ExitCode::SUCCESS)
 }
 
 fn study_modes(app: &App, args: &ModesArgs) -> Result<()> {
