@@ -7,7 +7,7 @@ use std::{fs, io};
 
 use anyhow::{Context, Result, bail, ensure};
 use failstream_engine::{ClusterSettings, Resources};
-use failstream_hook::{Levels, usual_config};
+use failstream_hook::{Levels, ModeOptions, usual_config};
 use failstream_queries::{Catalog, DEFAULT_TEST_PATHS, PriceEntry, PriceList, ProjectRule};
 use failstream_store::Cache;
 use serde::Deserialize;
@@ -23,6 +23,7 @@ pub struct Config {
     classifiers: ClassifierConfig,
     pub check: Option<Limits>,
     pub controller: Levels,
+    pub modes: ModeOptions,
     paths: PathsConfig,
     prices: BTreeMap<String, PriceEntry>,
     projects: ProjectsConfig,

@@ -5,14 +5,15 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::{PermissionsExt, symlink};
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::thread;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use failstream_store::HOOK_FOLDER;
+use rustix::io::retry_on_intr;
 use rustix::mount::{MountFlags, mount, mount_recursive_bind};
+use rustix::process::{Pid, WaitOptions, wait};
 use rustix::thread::{CapabilityFlags, CapabilitySets, UnshareFlags};
 
 use crate::patch;
@@ -21,7 +22,7 @@ use crate::plan::{self, Filling, Layer, Plan, SCRATCH, Stage, written_at};
 /// Linux allows 100,000 mounts unless it is told otherwise.
 const MAX_PROTECTED: usize = 90_000;
 
-/// Returns only if there is no command to become.
+/// Gives the exit status.
 pub fn enter(stage: &str, command: &[OsString]) -> Result<u8> {
     let scratch = Path::new(SCRATCH);
     let plan = fs::read(scratch.join(plan::FILE)).context("only failstream itself passes --inside")?;
@@ -46,10 +47,24 @@ pub fn enter(stage: &str, command: &[OsString]) -> Result<u8> {
     }
     hide_scratch(&plan)?;
     give_up_rights()?;
+    run_as_first_process(command, &plan.folder)
+}
+
+/// The first process must collect those that lose their parent. When it ends, the kernel ends all others.
+fn run_as_first_process(command: &[OsString], folder: &Path) -> Result<u8> {
     let (program, arguments) = command.split_first().context("there is no command")?;
-    let error = Command::new(program).args(arguments).current_dir(&plan.folder).exec();
-    eprintln!("error: cannot run {}: {error}", program.display());
-    Ok(if error.kind() == ErrorKind::NotFound { 127 } else { 126 })
+    let child = match Command::new(program).args(arguments).current_dir(folder).spawn() {
+        Ok(child) => Pid::from_child(&child),
+        Err(error) => {
+            eprintln!("error: cannot run {}: {error}", program.display());
+            return Ok(if error.kind() == ErrorKind::NotFound { 127 } else { 126 });
+        }
+    };
+    loop {
+        if let Some((_, status)) = retry_on_intr(|| wait(WaitOptions::empty()))?.filter(|(ended, _)| *ended == child) {
+            return Ok(status.terminating_signal().map_or(status.exit_status().unwrap_or(1), |it| 128 + it) as u8);
+        }
+    }
 }
 
 /// Relative to the checkout. A folder stands for all that it holds.

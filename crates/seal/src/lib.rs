@@ -1,7 +1,7 @@
 //! Runs a command on a copy of a project, in a sandbox from which only a patch or a diagnosis comes out. See `docs/seal.md`.
 //!
 //! bubblewrap makes the namespaces, and the whole machine read-only. It then starts failstream again, which lays the copies
-//! over their folders, gives up its rights, and becomes the command. bubblewrap could not do those mounts: before 0.11 it
+//! over their folders, gives up its rights, and runs the command. bubblewrap could not do those mounts: before 0.11 it
 //! has no overlays, and its time grows with the square of the number of protected files.
 //!
 //! Internal to failstream: the public interface is the command line and its SQL views.

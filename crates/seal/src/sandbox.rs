@@ -27,7 +27,8 @@ pub struct Sandbox {
 impl Sandbox {
     pub fn new(request: &Request, plan: &Plan, scratch: &Path) -> Result<Self> {
         let mut sandbox = Self { arguments: Vec::new(), has_network: request.has_network };
-        sandbox.words("--die-with-parent --unshare-user --unshare-pid --unshare-ipc --cap-add ALL");
+        // bubblewrap's own first process would show the scratch folder through `/proc/1/root`.
+        sandbox.words("--die-with-parent --unshare-user --unshare-pid --as-pid-1 --unshare-ipc --cap-add ALL");
         sandbox.words("--ro-bind / / --dev /dev --proc /proc --chdir / --setenv TMPDIR /tmp");
         sandbox.words(&format!("--setenv FAILSTREAM_DIAGNOSIS /tmp/{}", diagnosis::FILE));
         sandbox.hide_services();
