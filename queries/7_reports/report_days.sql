@@ -1,11 +1,26 @@
--- purpose: Each day's cases of each category, and as `other errors` its failed calls that no finding explains.
-WITH dated AS (
-  SELECT category, started_at, coalesce(call_id, finding_id) AS id FROM cases
+-- purpose: The amounts that can be added up over any choice of agents, projects and days. A session counts wholly on the day on
+--   which it starts. Over all rows, the measures of a category equal those of `report_categories`.
+WITH found AS (
+  SELECT session_id, split_part(classifier, '.', 1) AS category, count(DISTINCT thread_id) AS threads,
+         count(DISTINCT CASE WHEN is_waste OR NOT starts_with(classifier, 'recurring.') THEN call_id END) AS calls
+  FROM finding_rows WHERE NOT is_experimental GROUP BY session_id, split_part(classifier, '.', 1)
+), amounts AS (
+  SELECT session_id, unnest(['sessions', 'calls', 'calls_with_outcome', 'failed_calls']) AS measure,
+         unnest([1, calls, calls_with_outcome, failed_calls]) AS amount
+  FROM report_sessions
   UNION ALL
-  SELECT 'other errors', f.started_at, f.call_id
-  FROM failures f LEFT ANTI JOIN cases e ON e.call_id = f.call_id
+  SELECT session_id, unnest(['nanos', 'requests', 'unpriced_requests']), unnest([nanos, requests, unpriced_requests]) FROM session_costs
+  UNION ALL
+  SELECT session_id, 'nanos:' || cause, nanos FROM session_causes
+  UNION ALL
+  SELECT session_id, 'findings:' || category, 1 FROM findings WHERE NOT is_experimental
+  UNION ALL
+  SELECT f.session_id, 'affected:' || k.category, CASE k.unit WHEN 'calls' THEN f.calls ELSE f.threads END
+  FROM categories k JOIN found f ON f.category = k.category
+  UNION ALL
+  SELECT o.session_id, 'observable:' || k.category, o.observable FROM categories k JOIN observed_totals o ON o.category = k.observed_as
 )
-SELECT category, CAST(started_at AS DATE) AS day, count(DISTINCT id) AS cases
-FROM dated
-WHERE started_at IS NOT NULL
-GROUP BY category, CAST(started_at AS DATE)
+SELECT s.agent, s.project, CAST(s.started_at AS DATE) AS day, a.measure, sum(a.amount) AS amount
+FROM report_sessions s JOIN amounts a ON a.session_id = s.session_id
+WHERE a.amount <> 0
+GROUP BY s.agent, s.project, CAST(s.started_at AS DATE), a.measure

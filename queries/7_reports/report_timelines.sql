@@ -1,22 +1,33 @@
--- purpose: The six sessions whose findings wasted most steps, and three at least, with the places
---   of their cases and failed calls.
---   A place counts the session's calls, those of its delegates included.
-WITH worst AS (
-  SELECT session_id, count(DISTINCT step_id) AS wasted_steps FROM cases WHERE is_waste
-  GROUP BY session_id HAVING count(DISTINCT step_id) >= 3 ORDER BY wasted_steps DESC, session_id LIMIT 6
+-- purpose: What the timelines of the sessions in $1 show: their failed calls, the calls and events of their findings, and the calls
+--   in $2 with one call before and two after. Both lists have an id on each line. A place counts the session's calls, those of its
+--   delegates included, and an event takes the place of the last call before it. `lanes` names the categories of which it is a case.
+WITH marks AS (
+  SELECT call_id, 'failed call' AS lane, false AS is_cited FROM failures
+  UNION ALL
+  SELECT call_id, category, false FROM cases
+  UNION ALL
+  SELECT call_id, CASE WHEN starts_with(classifier, 'audit.') THEN 'audit' END, false FROM finding_rows WHERE NOT is_experimental
+  UNION ALL
+  SELECT unnest(string_to_array(CAST($2 AS VARCHAR), chr(10))), NULL, true
+), marked AS (
+  SELECT call_id, array_sort(array_distinct(array_agg(lane) FILTER (WHERE lane IS NOT NULL))) AS lanes, bool_or(is_cited) AS is_cited
+  FROM marks GROUP BY call_id
+), moments AS (
+  SELECT c.session_id, c.started_at, c.thread_id, c.position, c.call_id, m.lanes, m.is_cited
+  FROM marked m RIGHT JOIN call_facts c ON c.call_id = m.call_id
+  UNION ALL
+  SELECT session_id, started_at, finding_id, NULL, NULL, [category], false FROM cases WHERE call_id IS NULL AND started_at IS NOT NULL
 ), placed AS (
-  SELECT c.session_id, c.project, c.call_id, c.started_at, w.wasted_steps,
-         CAST(row_number() OVER (PARTITION BY c.session_id ORDER BY c.started_at, c.thread_id, c.position) AS BIGINT) AS place,
-         count(*) OVER (PARTITION BY c.session_id) AS calls
-  FROM worst w JOIN call_facts c ON c.session_id = w.session_id
-), marks AS (
-  SELECT 'failed call' AS lane, call_id FROM failures
-  UNION SELECT category, call_id FROM cases
-  UNION
-  SELECT e.category, first_value(p.call_id ORDER BY p.place DESC)
-  FROM cases e JOIN placed p ON p.session_id = e.session_id AND p.started_at <= e.started_at
-  WHERE e.call_id IS NULL
-  GROUP BY e.category, e.finding_id
+  SELECT m.*,
+         count(m.call_id) OVER (PARTITION BY m.session_id ORDER BY m.started_at, m.call_id IS NULL, m.thread_id, m.position
+                                ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS place,
+         sum(CASE WHEN m.is_cited THEN 1 ELSE 0 END)
+           OVER (PARTITION BY m.session_id ORDER BY m.started_at, m.call_id IS NULL, m.thread_id, m.position
+                 ROWS BETWEEN 2 PRECEDING AND 1 FOLLOWING) > 0 AS is_near_cited
+  FROM (SELECT unnest(string_to_array(CAST($1 AS VARCHAR), chr(10))) AS session_id) s
+  RIGHT SEMI JOIN moments m ON m.session_id = s.session_id
 )
-SELECT p.session_id, p.project, p.calls, p.wasted_steps, m.lane, p.place
-FROM placed p JOIN marks m ON m.call_id = p.call_id
+SELECT p.session_id, greatest(p.place, 1) AS place, p.started_at, p.call_id, p.lanes, p.is_near_cited, c.tool, c.action,
+       left(c.target, 300) AS target, c.outcome, c.cause, left(coalesce(c.person_said, c.error), 300) AS message
+FROM placed p LEFT JOIN call_facts c ON c.call_id = p.call_id
+WHERE p.is_cited IS NOT NULL OR p.is_near_cited

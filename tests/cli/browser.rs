@@ -11,6 +11,11 @@ use serde_json::{Value, json};
 
 use crate::patience::FOR_ONE_STEP;
 
+pub const TAB: &str = "\u{e004}";
+pub const ENTER: &str = "\u{e007}";
+pub const ESCAPE: &str = "\u{e00c}";
+pub const HOME: &str = "\u{e011}";
+
 pub struct Browser {
     driver: Child,
     session: String,
@@ -55,10 +60,54 @@ impl Browser {
         serde_json::from_slice::<Value>(response.as_bytes()).unwrap()["value"].take()
     }
 
-    pub fn click(&self, selector: &str) {
+    pub fn open(&self, url: &str) {
+        self.post("/url", json!({ "url": url }));
+    }
+
+    /// A command of the DevTools protocol.
+    pub fn devtools(&self, command: &str, parameters: Value) -> Value {
+        self.post("/goog/cdp/execute", json!({ "cmd": command, "params": parameters }))
+    }
+
+    /// Clicks the first visible element that matches and holds the text.
+    pub fn click(&self, selector: &str, text: &str) {
+        let element =
+            self.evaluate(&format!("{}.find(it => it.textContent.includes({}))", visible(selector), json!(text)));
+        assert!(element.is_object(), "no {selector} shows {text:?}");
+        // ChromeDriver would scroll it only to the edge, under the filters.
+        self.post(
+            "/execute/sync",
+            json!({ "script": "arguments[0].scrollIntoView({ block: 'center' })", "args": [element] }),
+        );
+        self.post(&format!("/element/{}/click", id(&element)), json!({}));
+    }
+
+    /// Chooses an option as a person does, by typing its start.
+    pub fn choose(&self, selector: &str, option: &str) {
         let element = self.post("/element", json!({ "using": "css selector", "value": selector }));
-        let id = element.as_object().unwrap().values().next().unwrap().as_str().unwrap();
-        self.post(&format!("/element/{id}/click"), json!({}));
+        self.post(&format!("/element/{}/value", id(&element)), json!({ "text": option }));
+    }
+
+    pub fn press(&self, keys: &str) {
+        let strokes =
+            keys.chars().flat_map(|key| ["keyDown", "keyUp"].map(|kind| json!({ "type": kind, "value": key })));
+        self.post(
+            "/actions",
+            json!({ "actions": [{ "type": "key", "id": "keys", "actions": strokes.collect::<Vec<_>>() }] }),
+        );
+    }
+
+    pub fn focused(&self) -> String {
+        self.evaluate("document.activeElement.textContent").as_str().unwrap().to_owned()
+    }
+
+    /// Presses Tab until an element with this text has the focus.
+    pub fn tab_to(&self, text: &str) {
+        let is_reached = (0..30).any(|_| {
+            self.press(TAB);
+            self.focused().contains(text)
+        });
+        assert!(is_reached, "Tab does not reach {text:?}");
     }
 
     pub fn evaluate(&self, expression: &str) -> Value {
@@ -67,17 +116,21 @@ impl Browser {
 
     /// The text of each visible element that matches.
     pub fn shown(&self, selector: &str) -> Vec<String> {
-        let all = format!("[...document.querySelectorAll({})]", json!(selector));
-        serde_json::from_value(
-            self.evaluate(&format!("{all}.filter(it => it.checkVisibility()).map(it => it.textContent)")),
-        )
-        .unwrap()
+        serde_json::from_value(self.evaluate(&format!("{}.map(it => it.textContent)", visible(selector)))).unwrap()
     }
 
     /// The messages since the last call.
     pub fn log(&self, kind: &str) -> Vec<String> {
         crate::scratch::column(&self.post("/se/log", json!({ "type": kind })), "message")
     }
+}
+
+fn visible(selector: &str) -> String {
+    format!("[...document.querySelectorAll({})].filter(it => it.checkVisibility())", json!(selector))
+}
+
+fn id(element: &Value) -> &str {
+    element.as_object().unwrap().values().next().unwrap().as_str().unwrap()
 }
 
 impl Drop for Browser {

@@ -19,14 +19,17 @@ use crate::site::Site;
 const GRAPHS: usize = 8;
 
 /// Those that a report reads. One that is missing here costs only time.
-const VIEWS: [&str; 16] = [
+const VIEWS: [&str; 19] = [
+    "cases",
     "client_totals",
     "costly_outputs",
     "session_causes",
     "session_costs",
     "call_facts",
     "failure_rates",
+    "failures",
     "finding_evidence",
+    "finding_rows",
     "findings",
     "graph_edges",
     "report_categories",
@@ -34,7 +37,7 @@ const VIEWS: [&str; 16] = [
     "report_groups",
     "report_layers",
     "report_projects",
-    "report_timelines",
+    "report_sessions",
     "report_totals",
 ];
 
@@ -58,21 +61,24 @@ impl Advisor {
         let largest: Vec<_> = harness.iter().take(GRAPHS).map(|it| Site::new(&it.agent, &it.project)).collect();
         let time = |micros: Option<i64>| micros.map(Timestamp::from_microsecond).transpose();
         let outcomes = "SELECT outcome, cause, count(*) AS calls FROM call_facts GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2";
+        let sessions = "SELECT * FROM report_sessions ORDER BY wasted_steps DESC, failed_calls DESC, session_id";
         let mut report = Report {
             filters: Filters {
                 since: time(scope.since)?,
                 until: time(scope.until)?,
                 project: scope.project.clone(),
                 agent: scope.agent.clone(),
+                tags: scope.tags.iter().map(|(key, value)| format!("{key}={value}")).collect(),
             },
             totals: engine.rows("SELECT * FROM report_totals", &[])?.pop().unwrap_or_default(),
             spend: Spend { causes: self.analysis.causes()?, ..self.analysis.spend()? },
             plot_data: PlotData {
                 graphs: self.graphs(&largest, &proposals.offered)?,
-                days: engine.rows("SELECT * FROM report_days", &[])?,
+                days: engine.rows("SELECT * FROM report_days ORDER BY project, agent, day, measure", &[])?,
                 groups: engine.rows("SELECT * FROM report_groups ORDER BY steps DESC, group_id LIMIT 10", &[])?,
                 rates: engine.rows("SELECT * FROM failure_rates ORDER BY session_id", &[])?,
-                marks: engine.rows("SELECT * FROM report_timelines ORDER BY wasted_steps DESC, session_id", &[])?,
+                sessions: engine.rows(sessions, &[])?,
+                marks: Vec::new(),
             },
             proposals: proposals.offered,
             effects: proposals.effects,
@@ -86,6 +92,10 @@ impl Advisor {
             is_anonymized: false,
             previews: HashMap::new(),
         };
+        let timelines = self.analysis.query("report_timelines")?;
+        let sql = format!("SELECT * FROM ({timelines}\n) ORDER BY session_id, place, call_id, started_at, lanes[1]");
+        let [sessions, calls] = [report.timeline_sessions(), report.cited_calls()].map(|ids| ids.join("\n"));
+        report.plot_data.marks = engine.rows(&sql, &[&sessions, &calls])?;
         let shown = report.proposals.iter().take(PROPOSALS_IN_PAGE);
         report.previews = shown.map(|it| (it.id.clone(), preview(self, &report, it))).collect();
         withhold_own_rules(&mut report);

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use failstream_ratchet::{Change, Kind, Proposal};
 
+use crate::plots::{Mark, PlotData};
 use crate::report::{CallLine, Finding, Report};
 
 /// Numbers the names of one sort in the order in which they are met.
@@ -43,6 +44,7 @@ impl Report {
         let [mut project, mut session, mut call] = ["project", "session", "call"].map(|it| Aliases(it, HashMap::new()));
         projects.iter_mut().filter_map(|it| it.project.as_mut()).for_each(|name| project.replace(name));
         filters.project = filters.project.as_ref().map(|_| "withheld".to_owned());
+        filters.tags.fill("withheld".to_owned());
         spend.unpriced_models.fill(Some("withheld".to_owned()));
         for cause in spend.causes.iter_mut().filter(|it| it.key == "tool_output") {
             (cause.parts, cause.worst) = (Vec::new(), Vec::new());
@@ -64,8 +66,9 @@ impl Report {
                 (reference.file, reference.target) = ("its instructions".to_owned(), "a file".to_owned());
             }
         }
+        let PlotData { days, groups, rates: _, sessions, marks, graphs } = plot_data;
         let [mut actor, mut remote] = ["type", "remote:"].map(|it| Aliases(it, HashMap::new()));
-        for edge in plot_data.graphs.iter_mut().flatten() {
+        for edge in graphs.iter_mut().flatten() {
             project.replace(&mut edge.project);
             if edge.actor != "main" {
                 actor.replace(&mut edge.actor);
@@ -74,10 +77,17 @@ impl Report {
                 remote.replace(&mut edge.resource);
             }
         }
-        plot_data.groups.iter_mut().for_each(|group| group.message.clear());
-        for mark in &mut plot_data.marks {
-            session.replace(&mut mark.session_id);
-            mark.project.iter_mut().for_each(|name| project.replace(name));
+        groups.iter_mut().for_each(|group| group.message.clear());
+        days.iter_mut().filter_map(|it| it.project.as_mut()).for_each(|name| project.replace(name));
+        for line in sessions {
+            session.replace(&mut line.session_id);
+            line.project.iter_mut().for_each(|name| project.replace(name));
+        }
+        for Mark { session_id, call_id, tool, action, target, message, .. } in marks {
+            session.replace(session_id);
+            call_id.iter_mut().for_each(|id| call.replace(id));
+            tool.clone_from(action);
+            (*target, *message) = (None, None);
         }
         for Finding { session_id, project: name, summary, source_path, source_line, evidence, .. } in findings {
             session.replace(session_id);

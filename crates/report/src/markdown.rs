@@ -48,8 +48,9 @@ pub fn markdown(report: &Report, plots: &Plots) -> String {
     }
     if report.totals.calls > 0 {
         blocks.extend(categories(report));
-        blocks.extend((!plots.overview.is_empty()).then(|| "## Plots".to_owned()));
-        blocks.extend(plots.overview.iter().flat_map(picture));
+        let overview: Vec<_> = plots.over_time.iter().chain(&plots.overview).flat_map(picture).collect();
+        blocks.extend((!overview.is_empty()).then(|| "## Plots".to_owned()));
+        blocks.extend(overview);
         blocks.extend((!plots.timelines.is_empty()).then(|| format!("## Worst sessions\n\n{}", phrases::TIMELINES)));
         blocks.extend(plots.timelines.iter().flat_map(picture));
         blocks.extend(harness(report, plots));

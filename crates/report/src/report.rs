@@ -1,5 +1,7 @@
 //! What a report holds. These are the fields of `report.json`.
 
+mod choice;
+
 use std::collections::HashMap;
 use std::path::Path;
 
@@ -9,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::bill::{Context, Spend};
 use crate::plots::PlotData;
+pub(crate) use choice::in_turns;
 
 #[derive(Debug, Serialize)]
 pub struct Report {
@@ -42,12 +45,14 @@ pub struct Preview {
     pub is_patch: bool,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 pub struct Filters {
     pub since: Option<Timestamp>,
     pub until: Option<Timestamp>,
     pub project: Option<String>,
     pub agent: Option<String>,
+    /// Each as `KEY=VALUE`.
+    pub tags: Vec<String>,
 }
 
 impl Filters {
@@ -56,7 +61,8 @@ impl Filters {
         let [since, until] = [self.since, self.until].map(|time| time.map(|time| time.to_string()));
         let all =
             [("since", since), ("until", until), ("project", self.project.clone()), ("agent", self.agent.clone())];
-        all.into_iter().filter_map(|(name, value)| Some((name, value?)))
+        let tags = self.tags.iter().map(|tag| ("tag", tag.clone()));
+        all.into_iter().filter_map(|(name, value)| Some((name, value?))).chain(tags)
     }
 }
 

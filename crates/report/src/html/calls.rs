@@ -1,44 +1,65 @@
 //! A call as evidence.
 
 use failstream_ratchet::Example;
-use maud::{Markup, html};
+use jiff::Timestamp;
+use maud::{Markup, Render, html};
 
+use super::Page;
 use crate::phrases;
 use crate::report::CallLine;
 use crate::text::one_line;
 
 const QUOTE_LIMIT: usize = 240;
 
-pub fn line(call: &CallLine) -> Markup {
-    let outcome = phrases::outcome(&call.outcome, call.cause.as_deref());
-    item(
-        &call.tool,
-        call.target.as_deref(),
-        &outcome,
-        call.error.as_deref(),
-        (call.source_path.as_deref(), call.source_line),
-    )
+pub struct Call<'a> {
+    tool: &'a str,
+    target: Option<&'a str>,
+    outcome: String,
+    message: Option<&'a str>,
+    /// When it was made, and where it stands in the logs.
+    origin: Option<String>,
+    timeline: Markup,
 }
 
-pub fn example(call: &Example) -> Markup {
-    let outcome = phrases::outcome(&call.outcome, call.cause.as_deref());
-    let message = call.person_said.as_deref().or(call.error.as_deref());
-    item(&call.tool, call.target.as_deref(), &outcome, message, (call.source_path.as_deref(), call.source_line))
-}
-
-fn item(
-    tool: &str,
-    target: Option<&str>,
-    outcome: &str,
-    message: Option<&str>,
-    (path, line): (Option<&str>, Option<u64>),
-) -> Markup {
-    let quote = |text| one_line(text, QUOTE_LIMIT);
-    html! {
-        li {
-            b { (quote(tool)) } " " @if let Some(target) = target { code { (quote(target)) } }
-            div { i { (quote(outcome)) } @if let Some(message) = message { " " (quote(message)) } }
-            @if path.is_some() { div.place { (one_line(&phrases::place(path, line), QUOTE_LIMIT)) } }
+impl<'a> Call<'a> {
+    pub fn of_finding(call: &'a CallLine, page: &Page) -> Self {
+        Self {
+            tool: &call.tool,
+            target: call.target.as_deref(),
+            outcome: phrases::outcome(&call.outcome, call.cause.as_deref()),
+            message: call.error.as_deref(),
+            origin: None,
+            timeline: page.timelines.button(&call.session_id, Some(&call.call_id)),
         }
     }
+
+    pub fn of_proposal(call: &'a Example, page: &Page) -> Self {
+        Self {
+            tool: &call.tool,
+            target: call.target.as_deref(),
+            outcome: phrases::outcome(&call.outcome, call.cause.as_deref()),
+            message: call.person_said.as_deref().or(call.error.as_deref()),
+            origin: Some(origin(call.started_at, call.source_path.as_deref(), call.source_line)),
+            timeline: page.timelines.button(&call.session_id, Some(&call.call_id)),
+        }
+    }
+}
+
+impl Render for Call<'_> {
+    fn render(&self) -> Markup {
+        let quote = |text| one_line(text, QUOTE_LIMIT);
+        html! {
+            li {
+                (self.timeline)
+                b { (quote(self.tool)) } " " @if let Some(target) = self.target { code { (quote(target)) } }
+                div { i { (quote(&self.outcome)) } @if let Some(message) = self.message { " " (quote(message)) } }
+                @if let Some(origin) = &self.origin { div.place { (origin) } }
+            }
+        }
+    }
+}
+
+pub fn origin(time: Option<Timestamp>, path: Option<&str>, line: Option<u64>) -> String {
+    let place = path.map(|_| one_line(&phrases::place(path, line), QUOTE_LIMIT));
+    time.map(phrases::day).into_iter().chain(place).collect::<Vec<_>>().join(" · ")
 }

@@ -3,44 +3,54 @@
 use failstream_ratchet::{Edge, Harness};
 use maud::{Markup, html};
 
-use super::narrowing::{Narrowing, PROJECTS, list};
+use super::filters::name;
+use super::list::{Facets, Item, List};
 use super::overview::picture;
-use super::{prose, table};
+use super::proposals::link;
+use super::{Page, facts};
 use crate::phrases;
-use crate::plots::Plots;
-use crate::report::Report;
 use crate::text::{grouped, one_line};
 
-const AT_FIRST: usize = 10;
-const GRAPHS_AT_FIRST: usize = 2;
 const REFUSED_EDGES: usize = 6;
 
-pub fn harness(report: &Report, plots: &Plots, narrowing: &Narrowing) -> Option<Markup> {
-    let (all, pictured) = (report.harness.len(), plots.graphs.len());
-    let row = |(index, it): (usize, &Harness)| {
-        html! {
-            tr.item.extra[index >= AT_FIRST] data-project=(narrowing.project(Some(&it.project))) {
-                th scope="row" { (narrowing.name(Some(&it.project))) div.muted { (one_line(&it.agent, 40)) } }
-                td { (phrases::layers(it)) } td.wraps { (prose(&phrases::instructions(it))) }
-            }
-        }
+pub fn harness(page: &Page) -> Option<Markup> {
+    let Page { report, plots, names, .. } = page;
+    let item = |agent: &str, project: &str, body| Item {
+        facets: Facets {
+            project: Some(names.project(Some(project))),
+            agent: Some(names.agent(agent)),
+            ..Facets::default()
+        },
+        keys: Vec::new(),
+        body,
     };
-    let rows = html! { @for it in report.harness.iter().take(PROJECTS).enumerate() { (row(it)) } };
-    let graphs = html! {
-        div.plots {
-            @for (index, (plot, edges)) in plots.graphs.iter().zip(&report.plot_data.graphs).enumerate() {
-                @let project = plot.project.as_deref();
-                figure.item.extra[index >= GRAPHS_AT_FIRST] data-project=(narrowing.project(project)) {
-                    (picture(plot, Some(narrowing.name(project)))) (refusals(edges))
-                }
+    let site = |it: &Harness| {
+        let body = html! {
+            div.site {
+                span.title { (names.project_name(Some(&it.project))) } " " span.muted { (name(&it.agent)) }
+                (facts([("Weakest layers", phrases::layers(it)), ("Instructions", phrases::instructions(it))]))
             }
-        }
+        };
+        item(&it.agent, &it.project, body)
     };
-    (all > 0).then(|| {
+    let graphs = plots.graphs.iter().zip(&report.plot_data.graphs).map(|(plot, edges)| {
+        let body = html! { (picture(plot, Some(names.project_name(plot.project.as_deref())))) (refusals(edges)) };
+        item(&edges[0].agent, &edges[0].project, body)
+    });
+    let sites = List {
+        noun: "setup",
+        all: report.harness.len(),
+        at_first: 5,
+        bytes: 150_000,
+        orders: &[],
+        whole: "report.json",
+    };
+    let pictured = List { noun: "graph", at_first: 2, bytes: 400_000, whole: "failstream graph", ..sites };
+    (sites.all > 0).then(|| {
         html! {
-            p.muted { (phrases::LAYERS) }
-            (list(table(&["Project", "Layers, the weakest first", "Always-loaded instructions"], rows), "project", [AT_FIRST, all.min(PROJECTS), all], "report.json"))
-            (list(graphs, "graph", [GRAPHS_AT_FIRST, pictured, all], "failstream graph"))
+            p.muted { (phrases::LAYERS) " A setup is one agent in one project, and its instructions are those that every session loads." }
+            (sites.of(report.harness.iter().map(site).enumerate()))
+            div.graphs { (pictured.of(graphs.enumerate())) }
         }
     })
 }
@@ -54,7 +64,7 @@ fn refusals(edges: &[Edge]) -> Markup {
                 li {
                     (one_line(&format!("{}, {} {}", edge.actor, edge.access, edge.resource.replace('_', " ")), 120))
                     ": refused " (grouped(edge.refused)) ", used " (grouped(edge.used))
-                    @for id in &edge.proposals { " " a href={ "#" (id) } { (id) } }
+                    @for id in &edge.proposals { " " (link(id)) }
                 }
             }
             @if refused.len() > REFUSED_EDGES { li.muted { "And " (refused.len() - REFUSED_EDGES) " more with refusals." } }

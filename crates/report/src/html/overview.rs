@@ -1,69 +1,75 @@
-//! The totals, the plots and the projects.
+//! The figures and the plots. The script draws each `data-figure` anew for the filters.
 
 use maud::{Markup, PreEscaped, html};
 
-use super::narrowing::{Narrowing, PROJECTS, list};
-use super::{prose, table};
+use super::filters::{PROJECTS, name};
+use super::list::left_out;
+use super::{Page, prose, table};
 use crate::phrases;
 use crate::plots::{Plot, Plots};
-use crate::report::Report;
-use crate::text::{grouped, one_line, rate};
+use crate::text::{grouped, rate};
 
-const PROJECTS_AT_FIRST: usize = 10;
-
-pub fn failures(report: &Report, plots: &Plots) -> Markup {
+pub fn failures(page: &Page) -> Markup {
     let rows = html! {
-        @for it in &report.categories {
+        @for it in &page.report.categories {
             tr {
-                th scope="row" { (it.category) div.muted { (phrases::meaning(&it.category)) } }
+                th scope="row" { (name(&it.category)) div.muted { (phrases::meaning(&it.category)) } }
                 td { (grouped(it.findings)) } td { (phrases::affected(it)) } td { (phrases::cost(&it.cost)) }
             }
         }
     };
     html! {
-        p.muted { (phrases::RATES) " Narrowing does not change this section." }
-        (table(&["Category", "Findings", "Affected", "Cost"], rows))
-        div.plots { @for plot in &plots.overview { figure { (picture(plot, None)) } } }
+        div data-figure="categories" { (table(&["Category", "Findings", "Affected", "Cost"], rows)) }
+        p.muted { (phrases::RATES) }
+        div data-figure="chart" { div.plots { @if let Some(plot) = &page.plots.over_time { (picture(plot, None)) } } }
     }
 }
 
-pub fn sessions(plots: &Plots, narrowing: &Narrowing) -> Option<Markup> {
-    let count = plots.timelines.len();
-    let figures = html! {
-        div.plots {
-            @for plot in &plots.timelines {
-                @let project = plot.project.as_deref();
-                figure.item data-project=(narrowing.project(project)) { (picture(plot, Some(narrowing.name(project)))) }
+pub fn patterns(plots: &Plots) -> Option<Markup> {
+    (!plots.overview.is_empty()).then(|| html! { div.plots { @for plot in &plots.overview { (picture(plot, None)) } } })
+}
+
+pub fn sessions(page: &Page) -> Option<Markup> {
+    let in_page = page.timelines.sessions.len();
+    (in_page > 0).then(|| {
+        html! {
+            div data-figure="sessions" {
+                p.muted { (phrases::TIMELINES) }
+                div.plots {
+                    @for plot in &page.plots.timelines { (picture(plot, Some(page.names.project_name(plot.project.as_deref())))) }
+                }
             }
+            div.live { (left_out(in_page, page.report.plot_data.sessions.len(), "session", "failstream sql 'SELECT * FROM sessions'")) }
         }
-    };
-    (count > 0).then(|| html! { p.muted { (phrases::TIMELINES) } (list(figures, "session", [count; 3], "")) })
+    })
 }
 
 pub fn picture(plot: &Plot, project: Option<String>) -> Markup {
     html! {
-        figcaption {
-            h3 { (plot.title) }
-            p.muted { @if let Some(project) = project { (project) " · " } (prose(&plot.caption)) }
+        figure {
+            figcaption {
+                h3 { (prose(&plot.title)) }
+                p.muted { @if let Some(project) = project { (project) " · " } (prose(&plot.caption)) }
+            }
+            div role="img" aria-label=(name(&plot.title)) { (PreEscaped(&plot.svg)) }
         }
-        div role="img" aria-label=(plot.title) { (PreEscaped(&plot.svg)) }
     }
 }
 
-pub fn projects(report: &Report, narrowing: &Narrowing) -> Markup {
-    let all = report.projects.len();
+pub fn projects(page: &Page) -> Markup {
+    let all = &page.report.projects;
     let rows = html! {
-        @for (index, it) in report.projects.iter().take(PROJECTS).enumerate() {
-            @let project = it.project.as_deref();
-            tr.item.extra[index >= PROJECTS_AT_FIRST] data-project=(narrowing.project(project)) {
-                th scope="row" title=[project.map(|path| one_line(path, 300))] { (narrowing.name(project)) }
+        @for it in all.iter().take(PROJECTS) {
+            tr {
+                th scope="row" { (page.names.project_name(it.project.as_deref())) }
                 td { (grouped(it.sessions)) } td { (rate(it.failed_calls, it.calls_with_outcome)) } td { (grouped(it.findings)) }
             }
         }
     };
-    let table = table(&["Project", "Sessions", "Failed calls", "Findings"], rows);
     html! {
         p.muted { (phrases::FAILED_CALLS) }
-        (list(table, "project", [PROJECTS_AT_FIRST, all.min(PROJECTS), all], "report.json"))
+        div data-figure="projects" { (table(&["Project", "Sessions", "Failed calls", "Findings"], rows)) }
+        (left_out(all.len().min(PROJECTS), all.len(), "project", "report.json"))
+        div data-figure="agents" {}
     }
 }

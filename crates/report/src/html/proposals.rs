@@ -3,59 +3,93 @@
 use failstream_ratchet::{Change, Effect, Example, Force, Proposal};
 use maud::{Markup, html};
 
-use super::narrowing::{Narrowing, list};
-use super::{calls, facts, prose};
-use crate::report::{Preview, Report};
-use crate::text::{clipped, counted, one_line};
+use super::calls::Call;
+use super::filters::{day, name};
+use super::list::{Facets, Item, List};
+use super::{Page, command, facts, prose};
+use crate::text::{clipped, counted};
 use crate::{phrases, ratchet};
 
-const AT_FIRST: usize = 10;
-pub const IN_PAGE: usize = 150;
-const REPLAYED_CALLS: usize = 3;
+pub const IN_PAGE: usize = 250;
+const ORDERS: &[&str] = &["value", "money saved", "steps saved", "prompts saved", "sessions", "last seen", "people"];
 const DIFF_LINES: usize = 40;
 const LINE_LIMIT: usize = 500;
 
-pub fn proposals(report: &Report, narrowing: &Narrowing) -> Markup {
-    let all = report.proposals.len();
-    let cards = html! {
-        @for (index, proposal) in report.proposals.iter().take(IN_PAGE).enumerate() {
-            details.item.card.extra[index >= AT_FIRST] id=(proposal.id) open[index == 0]
-                data-project=(narrowing.project(Some(&proposal.project)))
-                data-category=(narrowing.category(proposal.category()))
-            {
+pub fn proposals(page: &Page) -> Markup {
+    let report = page.report;
+    let has_people = report.proposals.iter().any(|it| it.evidence.people.is_some());
+    let list = List {
+        noun: "proposal",
+        all: report.proposals.len(),
+        at_first: 10,
+        bytes: 1_800_000,
+        orders: &ORDERS[..ORDERS.len() - usize::from(!has_people)],
+        whole: "failstream proposals",
+    };
+    let items = report.proposals.iter().take(IN_PAGE).enumerate().map(|(index, it)| (index, item(index, it, page)));
+    html! {
+        @if list.all == 0 { p { (phrases::nothing_to_propose(report)) } } @else {
+            p.muted { "Nothing changes until you accept it." }
+            p.note.narrowed { "The filters choose proposals. The figures in each still count all its evidence." }
+            (list.of(items))
+        }
+        @if let Some(source) = phrases::largest_source_of_prompts(report) { p.muted.whole { (prose(&source)) } }
+    }
+}
+
+/// A change for all projects is also one for each.
+fn facets(agent: &str, project: &str, page: &Page) -> Facets {
+    let project = (!project.is_empty()).then(|| page.names.project(Some(project)));
+    Facets { project, agent: Some(page.names.agent(agent)), ..Facets::default() }
+}
+
+fn item(index: usize, proposal: &Proposal, page: &Page) -> Item {
+    let Proposal { evidence, saves, .. } = proposal;
+    let seen = [evidence.first_seen, evidence.last_seen].into_iter().flatten().map(day);
+    let [steps, prompts, sessions, people] =
+        [saves.steps, saves.prompts, Some(evidence.sessions), evidence.people].map(|count| count.map(|it| it as f64));
+    let last_seen = evidence.last_seen.map(|it| it.as_second() as f64);
+    Item {
+        facets: Facets {
+            category: Some(page.names.category(proposal.category())),
+            // One that rests on the settings alone belongs to no time.
+            days: (evidence.calls > 0).then(|| seen.collect()),
+            ..facets(&proposal.agent, &proposal.project, page)
+        },
+        keys: vec![saves.usd.map(f64::from), steps, prompts, sessions, last_seen, people],
+        body: html! {
+            details.card id=(proposal.id) open[index == 0] {
                 summary {
                     span.rank { (index + 1) }
                     span {
                         span.title { (prose(&proposal.title)) }
-                        span.muted { span.tag { (proposal.kind) } " " (headline(proposal, narrowing)) }
+                        span.muted { span.tag { (proposal.kind) } " " (headline(proposal, page)) }
                     }
                 }
-                (body(proposal, report.previews.get(&proposal.id)))
+                (body(proposal, page))
             }
-        }
-    };
-    html! {
-        @if let Some(source) = phrases::largest_source_of_prompts(report) { p { (prose(&source)) } }
-        @if all == 0 { p { (phrases::nothing_to_propose(report)) } } @else {
-            p.muted { "The most valuable come first. Nothing changes until you accept it." }
-            (list(cards, "proposal", [AT_FIRST, all.min(IN_PAGE), all], "failstream proposals"))
-        }
+        },
     }
 }
 
-fn headline(proposal: &Proposal, narrowing: &Narrowing) -> String {
+fn headline(proposal: &Proposal, page: &Page) -> String {
     let force = match (proposal.force, proposal.loosens) {
         (_, true) => "loosens",
         (Force::Binds, _) => "binds",
         (Force::Advises, _) => "advises",
     };
-    let savings = Some(phrases::savings(proposal)).filter(|it| !it.is_empty());
-    let savings =
-        savings.map(|it| format!(" · would have saved {it} in {}", counted(proposal.evidence.sessions, "session")));
-    format!("{} · {force}{}", narrowing.name(Some(&proposal.project)), savings.unwrap_or_default())
+    let (savings, sessions) = (phrases::savings(proposal), phrases::sessions(&proposal.evidence));
+    let worth = match (savings.is_empty(), proposal.evidence.sessions) {
+        (false, _) => format!(" · would have saved {savings} in {sessions}"),
+        (true, 0) => String::new(),
+        (true, _) => format!(" · seen in {sessions}"),
+    };
+    let project = page.names.project_name(Some(&proposal.project));
+    format!("{project} · {} · {force}{worth}", name(&proposal.agent))
 }
 
-fn body(proposal: &Proposal, preview: Option<&Preview>) -> Markup {
+fn body(proposal: &Proposal, page: &Page) -> Markup {
+    let preview = page.report.previews.get(&proposal.id);
     let replayed = proposal.replay.iter().flat_map(|replay| {
         let examples = &replay.examples;
         [
@@ -79,27 +113,34 @@ fn body(proposal: &Proposal, preview: Option<&Preview>) -> Markup {
             ("Force", phrases::force(proposal).to_owned()),
             ("Layer", proposal.layer.clone()),
             ("Replay", replay),
-            ("Evidence", if proposal.evidence.calls > 0 { phrases::evidence(&proposal.evidence) } else { String::new() }),
             ("Where", format!("{} in `{}`", proposal.agent, phrases::project(&proposal.project))),
             ("Confidence", phrases::confidence(proposal)),
-            ("Other way", proposal.alternative.as_ref().map(|id| format!("`failstream show {id}`")).unwrap_or_default()),
         ]))
         @for note in &proposal.notes { p { (prose(note)) } }
-        (examples("For example", &proposal.evidence.examples))
-        @for (heading, calls) in replayed { (examples(heading, calls)) }
+        @if let Some(id) = &proposal.alternative { p { "The other way is " (link(id)) "." } }
         @if let Some(preview) = preview.filter(|_| proposal.change != Change::default()) {
             h4 { @if preview.is_patch { "To get it as a patch, since the project is on another machine" } @else { "To accept it" } }
-            pre.command { (one_line(&preview.command, usize::MAX)) }
+            (command(&preview.command))
         }
+        @if proposal.evidence.calls > 0 {
+            @let shown = proposal.evidence.examples.len() as u64;
+            h4 {
+                "Evidence: " (phrases::evidence(&proposal.evidence))
+                @if (1..proposal.evidence.calls).contains(&shown) { span.muted { " · " (counted(shown, "example")) } }
+            }
+            (examples(&proposal.evidence.examples, page))
+        }
+        @for (heading, calls) in replayed { @if !calls.is_empty() { h4 { (heading) } (examples(calls, page)) } }
     }
 }
 
-fn examples(heading: &str, examples: &[Example]) -> Markup {
-    html! {
-        @if !examples.is_empty() {
-            h4 { (heading) } ul.calls { @for call in examples.iter().take(REPLAYED_CALLS) { (calls::example(call)) } }
-        }
-    }
+/// The script takes the link off if the page does not hold the proposal.
+pub fn link(id: &str) -> Markup {
+    html! { a href={ "#" (id) } { (id) } }
+}
+
+fn examples(examples: &[Example], page: &Page) -> Markup {
+    html! { ul.calls { @for call in examples { (Call::of_proposal(call, page)) } } }
 }
 
 fn diff(text: &str) -> Markup {
@@ -120,21 +161,30 @@ fn lines<'a>(lines: impl Iterator<Item = &'a str> + Clone, class: impl Fn(&str) 
     }
 }
 
-pub fn effects(report: &Report, narrowing: &Narrowing) -> Markup {
-    let all = report.effects.len();
-    let card = |(index, effect): (usize, &Effect)| {
-        html! {
-            div.item.card.extra[index >= AT_FIRST] data-project=(narrowing.project(Some(&effect.project))) {
+pub fn effects(page: &Page) -> Markup {
+    let effects = &page.report.effects;
+    let list = List {
+        noun: "change",
+        all: effects.len(),
+        at_first: 10,
+        bytes: 300_000,
+        orders: &[],
+        whole: "failstream effect",
+    };
+    let item = |effect: &Effect| Item {
+        facets: facets(&effect.agent, &effect.project, page),
+        keys: Vec::new(),
+        body: html! {
+            div.card {
                 span.title { span.tag { (ratchet::verdict(effect)) } " " (prose(&effect.title)) }
                 (facts(ratchet::effect_facts(effect)))
                 @for note in &effect.notes { p { (prose(note)) } }
-                p.muted { code { "failstream undo " (effect.id) } " takes it back." }
+                h4 { "To take it back" } (command(&format!("failstream undo {}", effect.id)))
             }
-        }
+        },
     };
-    let cards = html! { @for effect in report.effects.iter().take(IN_PAGE).enumerate() { (card(effect)) } };
     html! {
-        @if all == 0 { p.muted { "No change is accepted yet. Once one is, this compares the sessions before and after it." } }
-        @else { (list(cards, "change", [AT_FIRST, all.min(IN_PAGE), all], "failstream effect")) }
+        @if list.all == 0 { p.muted { "No change is accepted yet. Once one is, this compares the sessions before and after it." } }
+        @else { (list.of(effects.iter().map(item).enumerate())) }
     }
 }

@@ -5,59 +5,18 @@ mod graph;
 mod groups;
 mod over_time;
 mod rates;
+mod rows;
 mod timeline;
 
-use failstream_ratchet::Edge;
-use jiff::civil::Date;
-use serde::Deserialize;
+pub(crate) use over_time::{ENOUGH_CALLS, ENOUGH_PERCENT, ENOUGH_THREADS};
+pub use rows::PlotData;
+pub(crate) use rows::{Day, FAILED_LANE, Mark, SessionLine, day_number, period_start};
+use rows::{FailureGroup, Rate};
 
 use crate::{Error, Report};
 
-/// The rows of the views that only plots read.
-#[derive(Debug, Default)]
-pub struct PlotData {
-    pub days: Vec<Day>,
-    /// The costliest first.
-    pub groups: Vec<FailureGroup>,
-    pub rates: Vec<Rate>,
-    /// By session, the worst first.
-    pub marks: Vec<Mark>,
-    /// Of the largest projects.
-    pub graphs: Vec<Vec<Edge>>,
-}
-
-#[derive(Debug, Deserialize)]
-pub struct Day {
-    category: String,
-    day: Date,
-    cases: u64,
-}
-
-#[derive(Debug, Deserialize)]
-pub struct FailureGroup {
-    family: String,
-    pub(crate) message: String,
-    steps: u64,
-    sessions: u64,
-}
-
-#[derive(Debug, Deserialize)]
-pub struct Rate {
-    axis: String,
-    bin: usize,
-    calls: u64,
-    failed: u64,
-}
-
-#[derive(Debug, Deserialize)]
-pub struct Mark {
-    pub(crate) session_id: String,
-    pub(crate) project: Option<String>,
-    calls: u64,
-    wasted_steps: u64,
-    lane: String,
-    place: u64,
-}
+const TIMELINES: usize = 6;
+const MIN_WASTED_STEPS: u64 = 3;
 
 #[derive(Debug)]
 pub struct Plot {
@@ -71,6 +30,7 @@ pub struct Plot {
 
 #[derive(Debug)]
 pub struct Plots {
+    pub(crate) over_time: Option<Plot>,
     pub(crate) overview: Vec<Plot>,
     pub(crate) timelines: Vec<Plot>,
     pub(crate) graphs: Vec<Plot>,
@@ -82,24 +42,27 @@ impl Plots {
         let data = &report.plot_data;
         let categories: Vec<&str> = report.categories.iter().map(|it| it.category.as_str()).collect();
         let overview = [
-            over_time::plot(&data.days, &categories)?,
             groups::plot(&data.groups)?,
             rates::plot(&data.rates, &rates::POSITION)?,
             rates::plot(&data.rates, &rates::CONTEXT)?,
         ];
-        let sessions = data.marks.chunk_by(|one, other| one.session_id == other.session_id).enumerate();
-        let timelines = sessions.map(|(index, marks)| timeline::plot(index + 1, marks, &categories));
+        let marks = data.marks_by_session();
+        let worst = data.sessions.iter().take(TIMELINES).filter(|it| it.wasted_steps >= MIN_WASTED_STEPS);
+        let worst = worst.filter_map(|session| Some((session, *marks.get(session.session_id.as_str())?)));
+        let timelines =
+            worst.zip(1..).map(|((session, marks), rank)| timeline::plot(rank, session, marks, &categories));
         let graphs =
             data.graphs.iter().zip(1..).map(|(edges, rank)| graph::plot(rank, edges)).collect::<Result<_, _>>()?;
         Ok(Self {
             graphs,
+            over_time: over_time::plot(&data.days, &report.categories)?,
             overview: overview.into_iter().flatten().collect(),
             timelines: timelines.collect::<Result<_, _>>()?,
         })
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Plot> {
-        self.overview.iter().chain(&self.timelines).chain(&self.graphs)
+        self.over_time.iter().chain(&self.overview).chain(&self.timelines).chain(&self.graphs)
     }
 
     /// Whether an earlier report may have written a file of this name.

@@ -6,21 +6,21 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
 
 use super::canvas::{ACCENT, GRID, INK, MUTED, WIDTH, draw, label};
-use super::{Mark, Plot};
+use super::{FAILED_LANE, Mark, Plot, SessionLine};
 use crate::Error;
 use crate::text::{counted, grouped};
 
 const LANE_HEIGHT: i32 = 22;
 const LEFT: i32 = 84;
 const RIGHT: i32 = WIDTH - 4;
-const FAILED: &str = "failed call";
 
-pub fn plot(rank: usize, marks: &[Mark], categories: &[&str]) -> Result<Plot, Error> {
-    let session = &marks[0];
-    let x = |place: u64| LEFT + ((place - 1) * (RIGHT - LEFT) as u64 / (session.calls - 1).max(1)) as i32;
+pub fn plot(rank: usize, session: &SessionLine, marks: &[Mark], categories: &[&str]) -> Result<Plot, Error> {
+    let x = |place: u64| LEFT + ((place - 1) * (RIGHT - LEFT) as u64 / session.calls.saturating_sub(1).max(1)) as i32;
     // One mark for each pixel keeps a long session's picture small.
-    let pixels = |lane: &str| marks.iter().filter(|it| it.lane == lane).map(|it| x(it.place)).collect::<BTreeSet<_>>();
-    let lanes = [FAILED].iter().chain(categories).map(|&lane| (lane, pixels(lane)));
+    let pixels = |lane: &str| {
+        marks.iter().filter(|it| it.lanes().any(|it| it == lane)).map(|it| x(it.place)).collect::<BTreeSet<_>>()
+    };
+    let lanes = [FAILED_LANE].iter().chain(categories).map(|&lane| (lane, pixels(lane)));
     let lanes: Vec<_> = lanes.filter(|(_, pixels)| !pixels.is_empty()).collect();
     let bottom = LANE_HEIGHT * lanes.len() as i32;
     let svg = draw(bottom + 22, |area| {
@@ -29,7 +29,7 @@ pub fn plot(rank: usize, marks: &[Mark], categories: &[&str]) -> Result<Plot, Er
             area.draw(&PathElement::new([(LEFT, y), (RIGHT, y)], GRID))?;
             for &x in pixels {
                 match *lane {
-                    FAILED => area.draw(&PathElement::new([(x, y - 6), (x, y + 6)], MUTED))?,
+                    FAILED_LANE => area.draw(&PathElement::new([(x, y - 6), (x, y + 6)], MUTED))?,
                     _ => area.draw(&Circle::new((x, y), 3, ACCENT.filled()))?,
                 }
             }
