@@ -93,7 +93,7 @@ fn previews_write_nothing_and_destinations_can_be_chosen() {
     assert!(scratch.stdout(&["accept", &id, "--dry-run"]).contains("+++ b/.claude/settings.local.json"));
     let patch = scratch.stdout(&["accept", &id, "--patch"]);
     assert!(
-        patch.starts_with("--- /dev/null\n+++ b/.claude/settings.json\n") && patch.contains("+++ b/CLAUDE.md"),
+        patch.contains("\n\n--- /dev/null\n+++ b/.claude/settings.json\n") && patch.contains("+++ b/CLAUDE.md"),
         "{patch}"
     );
     assert!(files(&scratch.path("project")).is_empty() && !scratch.path("store/ledger").exists());

@@ -52,7 +52,10 @@ mod seaweed;
 mod tags;
 mod taxonomy;
 #[cfg(unix)]
+mod team;
+#[cfg(unix)]
 mod their_files;
+mod trends;
 mod undo;
 mod untrusted;
 mod upkeep;

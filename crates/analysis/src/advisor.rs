@@ -51,11 +51,12 @@ pub(crate) fn sites_of(projects: &Projects) -> Vec<Site> {
 
 impl Advisor {
     pub fn open(setup: &Setup, scope: Scope) -> Result<Self> {
-        let analysis = Analysis::open(setup, scope)?;
+        let store = setup.store()?;
+        // The ledger comes first, since opening it may find a patch merged.
         Ok(Self {
-            ledger: open_ledger(&analysis.store)?,
-            home: Home::of(&analysis.store),
-            analysis,
+            ledger: open_ledger(&store)?,
+            home: Home::of(&store),
+            analysis: Analysis::of(store, setup, scope)?,
             redactor: setup.redactor()?,
         })
     }

@@ -28,16 +28,19 @@ pub struct Analysis {
 
 impl Analysis {
     pub fn open(setup: &Setup, scope: Scope) -> Result<Self> {
-        Self::with(setup, scope, setup.config.catalog()?, true)
+        Self::of(setup.store()?, setup, scope)
+    }
+
+    pub(crate) fn of(store: Store, setup: &Setup, scope: Scope) -> Result<Self> {
+        Self::with(store, setup, scope, setup.config.catalog()?, true)
     }
 
     /// For work that varies the queries, or that is done once: it neither uses nor fills the cache.
     pub fn without_cache(setup: &Setup, scope: Scope, catalog: Catalog) -> Result<Self> {
-        Self::with(setup, scope, catalog, false)
+        Self::with(setup.store()?, setup, scope, catalog, false)
     }
 
-    fn with(setup: &Setup, scope: Scope, catalog: Catalog, has_cache: bool) -> Result<Self> {
-        let store = setup.store()?;
+    fn with(store: Store, setup: &Setup, scope: Scope, catalog: Catalog, has_cache: bool) -> Result<Self> {
         let change = |Accepted { id, agent, project, accepted_at, .. }| AcceptedChange {
             id,
             agent,

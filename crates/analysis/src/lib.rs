@@ -26,6 +26,7 @@ pub mod rules;
 mod setup;
 mod site;
 pub mod study;
+mod trends;
 
 pub use advisor::{Advisor, open_ledger};
 pub use analysis::Analysis;
@@ -34,6 +35,7 @@ pub use config::Config;
 pub use failstream_engine::Scope;
 pub use setup::Setup;
 pub use site::Site;
+pub use trends::Dimension;
 
 /// Is told how much of some work is done, and how much there is.
 pub type Progress<'a> = &'a (dyn Fn(u64, u64) + Sync);

@@ -19,7 +19,7 @@ use app::App;
 use cli::{Cli, Command, FormatName, HookCommand, RulesCommand};
 use commands::{
     accept, bill, check, decide, effect, forget, graph, hook, ingest, list, modes, report, review, rules, show,
-    taxonomy, upkeep,
+    taxonomy, trends, upkeep,
 };
 
 #[global_allocator]
@@ -81,6 +81,7 @@ fn run(mut cli: Cli) -> Result<ExitCode> {
         Command::Ingest { args, .. } => ingest::run(app, args, labels),
         Command::Report(args) => report::run(app, args),
         Command::Bill { by, filters } => bill::run(app, by, filters),
+        Command::Trends { by, filters } => trends::run(app, by, filters),
         Command::Proposals(filters) => list::proposals(app, filters),
         Command::Findings(filters) => list::findings(app, filters),
         Command::Show { id, filters } => show::run(app, id, filters),

@@ -26,6 +26,9 @@ const IDLE_SESSIONS: usize = 20;
 const RARE: (usize, u64) = (10, 5);
 const STALE: &str = "A call that this lesson stopped has since worked, so it is stale and stops no more.";
 
+const MERGED: &str = "It is counted from when its patch was merged, in everyone's sessions. A session in a checkout that had \
+    not pulled it yet counts as after.";
+
 const ESTIMATED: &str = "The client did not log every approval, so prompts are estimated from the rules with and without \
     this change, as they were for the proposal.";
 
@@ -140,6 +143,7 @@ pub fn effect(standing: &Standing, marked: &[MarkedCall], project: &Project) -> 
     };
     notes.extend(is_estimate.then(|| ESTIMATED.to_owned()));
     notes.extend(standing.is_stale.then(|| STALE.to_owned()));
+    notes.extend((decided.is_merged && !decided.is_in_hook()).then(|| MERGED.to_owned()));
     let (before, after) = if decided.is_trial() {
         trial::halves(standing, marked, &trials)
     } else {
@@ -229,6 +233,8 @@ fn prompt_trials<'a>(standing: &Standing, marked: &'a [MarkedCall], project: &Pr
     let is_touched =
         |call: &PastCall| probe.may_touch(call) && probe.denial(call).is_some_and(|denial| denial.rule.is_some());
     let earlier_rules = rules.without(Decision::Allow, &change.rules);
+    // The project's folder may be a teammate's, or be on another branch.
+    let merged_rules = standing.proposal.is_merged.then(|| rules.with(Decision::Allow, &change.rules).ok()).flatten();
     let (mut asked, mut is_estimate) = (HashMap::new(), false);
     for (call, decision) in project.judged().filter(|(call, _)| is_touched(call)) {
         let is_before = call.started_at.is_some_and(|time| time < standing.at);
@@ -237,7 +243,7 @@ fn prompt_trials<'a>(standing: &Standing, marked: &'a [MarkedCall], project: &Pr
             // Removing a rule is not meant to spare prompts, so inferring more of them would say nothing.
             None if change.rule_action != Some(RuleAction::Allow) => continue,
             None if is_before => call.counts_as_ask(earlier_rules.decide(call)),
-            None => call.counts_as_ask(decision),
+            None => call.counts_as_ask(merged_rules.as_ref().map_or(decision, |rules| rules.decide(call))),
         };
         // A call that would have run freely without the rule, as in a mode that never asks, shows nothing of it.
         let needs_rule = || call.could_ask(earlier_rules.decide(call)) || earlier_rules.confine(call);

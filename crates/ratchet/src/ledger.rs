@@ -15,6 +15,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 pub use undo::{Undoing, plan_undo};
 
+use crate::patch::{Waiting, WaitingList};
 use crate::plan::FileEdit;
 use crate::{Error, Kind, hook};
 
@@ -35,6 +36,12 @@ enum Event {
         /// The edits include those that were found made. The first release left them out.
         #[serde(default)]
         is_complete: bool,
+    },
+    /// A patch that held this change was found merged. We wrote no file, so there is nothing to settle.
+    Merged {
+        proposal: Box<Decided>,
+        edits: Vec<FileEdit>,
+        merged_at: Timestamp,
     },
     Reject {
         proposal: Box<Decided>,
@@ -65,6 +72,7 @@ impl Entry {
 pub struct Ledger {
     journal: Journal,
     home: Home,
+    waiting: WaitingList,
     who: String,
     entries: Vec<Entry>,
     /// What became of damaged entries, and of edits that a crash had left unsettled.
@@ -80,7 +88,33 @@ impl Ledger {
             // A store that cannot be written is still read.
             let _ = ledger.exclusively(|_| Ok(()));
         }
+        ledger.notice_merges();
         Ok(ledger)
+    }
+
+    /// The changes that were printed in a patch, and are not merged yet.
+    pub fn waiting(&self) -> Vec<Waiting> {
+        self.waiting.all()
+    }
+
+    pub fn await_merge(&self, change: &Waiting) -> Result<(), Error> {
+        self.waiting.add(change)
+    }
+
+    fn notice_merges(&mut self) {
+        for waiting in self.waiting() {
+            let Some(merged_at) = waiting.merged_at() else { continue };
+            let (id, proposal) =
+                (waiting.proposal.id.clone(), Box::new(Decided { is_merged: true, ..waiting.proposal }));
+            let recorded = self.exclusively(|ledger| {
+                if ledger.find(&id).is_none_or(|standing| standing.edits.is_none()) {
+                    ledger.record(Event::Merged { proposal, edits: waiting.edits, merged_at })?;
+                }
+                ledger.waiting.remove(&id)
+            });
+            self.recoveries
+                .extend(recorded.err().map(|error| format!("{id} is merged, but cannot be recorded: {error}")));
+        }
     }
 
     /// With no attempt to settle what a crash left.
@@ -108,8 +142,14 @@ impl Ledger {
     }
 
     fn read(store: &Store, who: String) -> Result<Self, Error> {
-        let mut ledger =
-            Self { journal: store.journal(), home: Home::of(store), who, entries: Vec::new(), recoveries: Vec::new() };
+        let mut ledger = Self {
+            journal: store.journal(),
+            home: Home::of(store),
+            waiting: WaitingList::of(store),
+            who,
+            entries: Vec::new(),
+            recoveries: Vec::new(),
+        };
         ledger.recoveries = ledger.load()?;
         Ok(ledger)
     }
@@ -134,9 +174,10 @@ impl Ledger {
         let mut standing: Vec<Standing> = Vec::new();
         for (index, Entry { at, who, event }) in self.entries.iter().enumerate() {
             let is_done = matches!(self.entries.get(index + 1), Some(Entry { event: Event::Done | Event::Lost, .. }));
-            let (proposal, edits) = match event {
-                Event::Accept { proposal, edits, .. } if is_done => (proposal, Some(edits.clone())),
-                Event::Reject { proposal, .. } => (proposal, None),
+            let (at, proposal, edits) = match event {
+                Event::Accept { proposal, edits, .. } if is_done => (at, proposal, Some(edits.clone())),
+                Event::Merged { proposal, edits, merged_at } => (merged_at, proposal, Some(edits.clone())),
+                Event::Reject { proposal, .. } => (at, proposal, None),
                 Event::Undo { id, handovers, .. } if is_done => {
                     standing.retain(|earlier| earlier.proposal.id != *id);
                     for handover in handovers {
@@ -181,7 +222,10 @@ impl Ledger {
     pub fn reject(&mut self, proposal: Decided, reason: Option<String>) -> Result<(), Error> {
         self.exclusively(|ledger| match ledger.find(&proposal.id) {
             Some(Standing { edits: Some(_), .. }) => Err(Error::InForce(proposal.id)),
-            _ => ledger.record(Event::Reject { proposal: Box::new(proposal), reason }),
+            _ => {
+                ledger.waiting.remove(&proposal.id)?;
+                ledger.record(Event::Reject { proposal: Box::new(proposal), reason })
+            }
         })
     }
 

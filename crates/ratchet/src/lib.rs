@@ -20,6 +20,7 @@ mod ledger;
 mod lesson;
 mod measure;
 mod open;
+mod patch;
 mod patterns;
 mod personal;
 mod plan;
@@ -61,6 +62,7 @@ pub use hook::{ANY_AGENT, HookForm, HookLesson, Installation};
 pub use ledger::{Accepted, Decided, Ledger, Standing, plan_undo};
 pub use lesson::Confidence;
 pub use open::PromptsWithoutRule;
+pub use patch::{Patch, Waiting};
 pub use patterns::PatternCall;
 pub use personal::Experience;
 pub use plan::{FileEdit, plan};
@@ -80,6 +82,8 @@ pub enum Error {
     Store(#[from] failstream_store::Error),
     #[error(transparent)]
     File(#[from] FileError),
+    #[error("cannot write a record as JSON")]
+    Json(#[from] serde_json::Error),
     #[error("{path} is left alone: {reason}")]
     Edit { path: PathBuf, reason: EditError },
     #[error("{0} is left alone: it exists, and holds something else")]

@@ -11,6 +11,7 @@ mod html;
 mod listing;
 mod markdown;
 pub mod modes;
+pub mod patch;
 mod phrases;
 mod plots;
 pub mod ratchet;
@@ -19,6 +20,7 @@ pub mod section;
 mod summary;
 pub mod taxonomy;
 pub mod text;
+pub mod trends;
 
 pub use html::{PROPOSALS_IN_PAGE, html};
 pub use listing::{Format, Listing, json};

@@ -41,6 +41,7 @@ pub use transaction::Transaction;
 pub const FORMAT: u32 = 1;
 const MARKER: &str = "failstream-store.json";
 const REPORTS: &str = "reports";
+const PATCHES: &str = "patches";
 /// Holds a folder for each run on a cluster.
 const SCRATCH: &str = "scratch";
 /// What a system puts into a folder that its owner would call empty.
@@ -118,6 +119,11 @@ impl Store {
     /// Where reports go unless the user names a folder.
     pub fn reports_dir(&self) -> PathBuf {
         self.home.locate(REPORTS)
+    }
+
+    /// Where the changes of printed patches wait to be merged.
+    pub fn patches_dir(&self) -> PathBuf {
+        self.home.locate(PATCHES)
     }
 
     /// Gives up the shared lock, and waits until no other process uses the store.

@@ -1,4 +1,4 @@
-//! The statistics that test the taxonomy and the controller. The counts come from `queries/`.
+//! The statistics that test the taxonomy and the controller, and that find trends. The counts come from `queries/`.
 //!
 //! Internal to failstream: the public interface is the command line and its SQL views.
 
@@ -15,6 +15,7 @@ pub mod leftovers;
 pub mod modes;
 pub mod sensitivity;
 mod strata;
+pub mod trend;
 pub mod verdict;
 
 use std::collections::BTreeMap;

@@ -9,7 +9,7 @@ mod taxonomy;
 use std::path::PathBuf;
 
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
-use failstream_analysis::By;
+use failstream_analysis::{By, Dimension};
 use failstream_model::Micros;
 use failstream_policy::Scope;
 use failstream_queries::{Catalog, Role};
@@ -81,6 +81,14 @@ pub enum Command {
         /// project, day, model, agent, session, cause or tag:KEY
         #[arg(long, default_value = "project")]
         by: By,
+        #[command(flatten)]
+        filters: Filters,
+    },
+    /// Compare failure rates between weeks, models, client versions or tags, and name what changed
+    Trends {
+        /// week, model, client or tag:KEY
+        #[arg(long, default_value = "week")]
+        by: Dimension,
         #[command(flatten)]
         filters: Filters,
     },
@@ -241,15 +249,18 @@ pub struct ReviewArgs {
 
 #[derive(Debug, Args)]
 pub struct AcceptArgs {
-    /// The proposals; one that loosens must stand alone
+    /// The proposals; one that loosens must stand alone, except in a patch
     #[arg(value_name = "ID", required = true)]
     pub ids: Vec<String>,
     /// Show the edits, and write nothing
     #[arg(long)]
     pub dry_run: bool,
-    /// Print a diff for a pull request, and write nothing
+    /// Print one diff with its description, for a pull request, and change no file of the agents
     #[arg(long)]
     pub patch: bool,
+    /// The checkout that the patch is for [default: the project's on this machine, else the current one]
+    #[arg(long, value_name = "DIR", requires = "patch")]
+    pub repository: Option<PathBuf>,
     /// Do not ask first
     #[arg(long, short)]
     pub yes: bool,

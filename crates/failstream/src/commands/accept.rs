@@ -1,6 +1,6 @@
 //! `accept`.
 
-use std::path::{self, Path, PathBuf};
+use std::path::{self, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use failstream_analysis::{Advisor, Site};
@@ -8,13 +8,13 @@ use failstream_hook::Rule;
 use failstream_policy::edit::link_target;
 use failstream_policy::{INSTRUCTION_TOKEN_BUDGET, Scope, estimate_tokens};
 use failstream_ratchet::{Change, Destination, FileEdit, Proposal, ProposalScope, Verdict, Workspace, plan};
+use failstream_report::detail;
 use failstream_report::text::grouped;
-use failstream_report::{Format, detail};
 
 use crate::app::App;
 use crate::cli::{AcceptArgs, DestinationArgs, Form};
-use crate::commands::by_hook;
 use crate::commands::decide::{self, Named, Ruling};
+use crate::commands::{by_hook, patch};
 use crate::terminal::{self, note, warn};
 
 pub fn run(app: &App, args: &AcceptArgs) -> Result<()> {
@@ -29,7 +29,7 @@ pub fn run(app: &App, args: &AcceptArgs) -> Result<()> {
     }
     let mut advisor = app.advisor(&args.filters)?;
     let known = advisor.proposals()?;
-    let mut destination = args.destination.resolve()?;
+    let destination = args.destination.resolve()?;
     let (mut rulings, mut proposals, mut moves) = (Vec::new(), Vec::new(), Vec::new());
     for typed in &args.ids {
         match decide::find(&advisor, &known, typed)? {
@@ -60,13 +60,10 @@ pub fn run(app: &App, args: &AcceptArgs) -> Result<()> {
         **proposal = by_hook::proposal(&advisor, proposal, &destination, args.trial)?;
     }
     if args.patch {
-        // Two diffs of one file would not apply together, and local settings are not committed.
-        ensure!(args.ids.len() == 1, "--patch takes one proposal at a time");
-        ensure!(rulings.is_empty(), "{} is accepted already, so there is nothing to patch", args.ids[0]);
-        if proposals[0].scope == ProposalScope::Project {
-            destination.scope.get_or_insert(Scope::Project);
+        if let Some(accepted) = rulings.first() {
+            bail!("{} is accepted already, so there is nothing to patch", accepted.id);
         }
-        return print_patch(app, &proposals[0], &destination);
+        return patch::run(app, &advisor, args, &proposals);
     }
     let is_asked = terminal::is_attended() && !args.yes;
     if let (false, Some(loosening)) = (args.dry_run, proposals.iter().find(|proposal| proposal.loosens)) {
@@ -118,23 +115,13 @@ fn workspace_of(proposal: &Proposal) -> Workspace {
     Site::new(&proposal.agent, &proposal.project).workspace()
 }
 
-fn print_patch(app: &App, proposal: &Proposal, destination: &Destination) -> Result<()> {
-    let edits = checked_plan(proposal, &workspace_of(proposal), destination)?;
-    let diff: String = edits.iter().map(|edit| edit.diff(Path::new(&proposal.project), decide::DIFF_CONTEXT)).collect();
-    if app.format == Format::Table {
-        return terminal::print_exact(&diff);
-    }
-    let files = edits.into_iter().map(|edit| edit.path).collect();
-    decide::print(app, &[Ruling { id: proposal.id.clone(), status: "would_change", files, diff }], true)
-}
-
-fn checked_plan(proposal: &Proposal, workspace: &Workspace, destination: &Destination) -> Result<Vec<FileEdit>> {
+pub fn check_has_change(proposal: &Proposal) -> Result<()> {
     let id = &proposal.id;
     ensure!(
         proposal.change != Change::default(),
         "{id} changes no file, or needs an edit by hand; `failstream show {id}` says what to do"
     );
-    Ok(plan(&proposal.change, workspace, destination)?.into_iter().filter(FileEdit::has_effect).collect())
+    Ok(())
 }
 
 /// A folder that only a log names is never created.
@@ -155,7 +142,9 @@ pub fn check_reach(proposal: &Proposal, destination: &Destination, files: &[Path
 /// What accepting would write, with warnings about it.
 pub fn preview(advisor: &Advisor, proposal: &Proposal, destination: &Destination) -> Result<Ruling> {
     let workspace = workspace_of(proposal);
-    let edits = checked_plan(proposal, &workspace, destination)?;
+    check_has_change(proposal)?;
+    let edits: Vec<_> =
+        plan(&proposal.change, &workspace, destination)?.into_iter().filter(FileEdit::has_effect).collect();
     for edit in edits.iter().filter(|edit| edit.path.is_symlink()) {
         note(format!("{} is a link, so {} is written", edit.path.display(), link_target(&edit.path)?.display()));
     }

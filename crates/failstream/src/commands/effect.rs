@@ -1,6 +1,6 @@
 //! `effect`.
 
-use anyhow::{Context, Result};
+use anyhow::{Result, ensure};
 use failstream_analysis::{Site, ids};
 use failstream_report::{Format, Listing, ratchet};
 
@@ -12,9 +12,16 @@ pub fn run(app: &App, id: Option<&str>, filters: &Filters) -> Result<()> {
     let advisor = app.advisor(filters)?;
     let mut accepted = advisor.standing()?;
     accepted.retain(|standing| standing.edits.is_some());
+    let mut waiting = advisor.ledger.waiting();
+    waiting.retain(|it| accepted.iter().all(|standing| standing.proposal.id != it.proposal.id));
     if let Some(id) = id {
-        let found = ids::find(id, accepted, |standing| &standing.proposal.id)?;
-        accepted = vec![found.with_context(|| format!("no accepted change has the id {id}"))?];
+        accepted = Vec::from_iter(ids::find(id, accepted, |standing| &standing.proposal.id)?);
+        waiting = Vec::from_iter(ids::find(id, waiting, |it| &it.proposal.id)?);
+        ensure!(accepted.len() + waiting.len() > 0, "no accepted change has the id {id}");
+    }
+    for it in waiting {
+        let (id, folder) = (it.proposal.id, it.repository.display());
+        terminal::note(format!("{id} waits for its patch to be merged, and fetched into {folder}."));
     }
     if advisor.analysis.scope.picks_sessions() {
         let in_scope = advisor.sites()?;

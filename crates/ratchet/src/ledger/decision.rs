@@ -32,6 +32,9 @@ pub struct Decided {
     pub evidence: Basis,
     pub classifier_versions: BTreeMap<String, u32>,
     pub as_hook: Option<HookForm>,
+    /// It came by a patch, and so holds for everyone who has the repository.
+    #[serde(default)]
+    pub is_merged: bool,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -97,7 +100,19 @@ impl Decided {
             session_ids,
             call_ids,
         };
-        Self { id, kind, agent, project, title, change, origin, evidence, classifier_versions, as_hook }
+        Self {
+            id,
+            kind,
+            agent,
+            project,
+            title,
+            change,
+            origin,
+            evidence,
+            classifier_versions,
+            as_hook,
+            is_merged: false,
+        }
     }
 
     pub(crate) fn without_evidence(id: String, agent: &str, title: String, origin: Origin) -> Self {
@@ -112,6 +127,7 @@ impl Decided {
             evidence: Basis::default(),
             classifier_versions: BTreeMap::new(),
             as_hook: None,
+            is_merged: false,
         }
     }
 
