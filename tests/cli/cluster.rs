@@ -62,7 +62,7 @@ fn every_query_gives_the_same_rows_on_a_cluster() {
     let Some(cluster) = Cluster::start(&scratch, &[]) else { return };
     rare_logs::save(&scratch);
     scratch.run(&["ingest", "logs", repository().join("sample-logs").to_str().unwrap()]);
-    scratch.run(&["ingest", &fixture("recordings"), &fixture("inputs"), "--tag=batch=fixtures"]);
+    scratch.run(&["ingest", &fixture("recordings"), &fixture("inputs"), "--tag=batch=fixtures", "--tag=person=one"]);
     // More logs to compare on, such as a real history.
     if let Ok(logs) = std::env::var("FAILSTREAM_TEST_CLUSTER_LOGS") {
         scratch.run(&["ingest", &logs]);
@@ -86,8 +86,9 @@ fn every_query_gives_the_same_rows_on_a_cluster() {
     [&local, &remote].iter().for_each(|engine| engine.prepare(&names).unwrap());
     let (mut different, mut empty) = (Vec::new(), Vec::new());
     let whole = names.iter().map(|&name| (name, format!("SELECT * FROM \"{name}\""), &[][..]));
+    let parameter = |view: &str| if view == "trend_counts" { &["client"][..] } else { &["5"] };
     for (name, sql, parameters) in
-        whole.chain(with_parameter.iter().map(|view| (view.id.as_str(), view.sql(), &["5"][..])))
+        whole.chain(with_parameter.iter().map(|view| (view.id.as_str(), view.sql(), parameter(&view.id))))
     {
         let (here, there) = (rows(&local, &sql, parameters), rows(&remote, &sql, parameters));
         empty.extend(here.is_empty().then_some(name));
