@@ -75,9 +75,31 @@ pub fn find(text: &str, keyword: usize, secrets: &mut Spans) -> usize {
         let rest = if value.len() + 4 > JUDGED_BYTES { bare_bytes(&text[end + value.end..]) } else { 0 };
         value.start..value.end + rest
     };
-    let Some(value) = value.or_else(|| linked(announcement, before, name, after).map(whole)) else { return end };
-    secrets.push(end + value.start..end + value.end);
-    end + value.end
+    let value = value.or_else(|| linked(announcement, before, name, after).map(whole));
+    let values = value.map_or_else(|| listed(announcement, after), |value| vec![value]);
+    secrets.extend(values.iter().map(|value| end + value.start..end + value.end));
+    end + values.last().map_or(0, |value| value.end)
+}
+
+/// The quoted values of a list, as in `"password": ["value"]`.
+fn listed(announcement: Announcement, after: &str) -> Spans {
+    let opening = after.trim_start_matches(['\\', '"', '\'', ' ']).strip_prefix([':', '=']);
+    let Some(mut rest) = opening.and_then(|rest| rest.trim_start_matches(['>', ' ']).strip_prefix('[')) else {
+        return Spans::new();
+    };
+    let mut values = Spans::new();
+    loop {
+        rest = rest.trim_start().trim_start_matches("\\n").trim_start();
+        let Some((span, true)) = value(rest) else { return values };
+        if !rest[span.clone()].starts_with(['$', '{']) && announcement.covers(&rest[span.clone()]) {
+            let start = after.len() - rest.len();
+            values.push(start + span.start..start + span.end);
+        }
+        let Some(more) = rest[span.end..].trim_start_matches(['\\', '"', '\'', '`']).strip_prefix(',') else {
+            return values;
+        };
+        rest = more;
+    }
 }
 
 /// A quick test that spares most prose and code a closer look.

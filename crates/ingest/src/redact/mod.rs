@@ -3,6 +3,7 @@
 //! One pass over a text looks for keywords. Only where one stands is the text looked at more closely,
 //! and a pattern is compiled when it is first needed.
 
+mod escapes;
 mod keywords;
 mod labelled;
 mod names;
@@ -19,8 +20,12 @@ use failstream_model::{REDACTED, digest};
 use regex::Regex;
 use serde_json::Value;
 
+use self::escapes::Unescaped;
 use self::keywords::Keywords;
 use crate::Error;
+
+/// A text may be encoded again, as a URL within a URL is.
+const MAX_ENCODINGS: usize = 3;
 
 type Spans = Vec<Range<usize>>;
 
@@ -66,9 +71,9 @@ impl Redactor {
 
     pub fn redact<'a>(&self, text: &'a str) -> Cow<'a, str> {
         // All patterns see the original, so that one's marker cannot hide a secret from another.
-        let mut secrets = match Uncoloured::of(text) {
-            Some(plain) => self.secrets(&plain.text).into_iter().map(|secret| plain.original(secret)).collect(),
-            None => self.secrets(text),
+        let mut secrets = match Unescaped::uncoloured(text) {
+            Some(plain) => self.secrets_behind(&plain, MAX_ENCODINGS),
+            None => self.secrets(text, MAX_ENCODINGS),
         };
         if secrets.is_empty() {
             return Cow::Borrowed(text);
@@ -86,7 +91,12 @@ impl Redactor {
         Cow::Owned(redacted)
     }
 
-    fn secrets(&self, text: &str) -> Spans {
+    fn secrets_behind(&self, plain: &Unescaped, encodings: usize) -> Spans {
+        self.secrets(&plain.text, encodings).into_iter().map(|secret| plain.original(secret)).collect()
+    }
+
+    /// Looks at the text as it stands, and then decoded: an encoded `&` may end a secret, or be a part of one.
+    fn secrets(&self, text: &str, encodings: usize) -> Spans {
         let (mut secrets, mut named_until, mut phrases_tried) = (Spans::new(), 0, 0_u64);
         let mut tokens = tokens::Search::default();
         KEYWORDS.find(text, |start, lead| match lead {
@@ -100,6 +110,9 @@ impl Redactor {
         });
         for pattern in &self.user {
             secrets.extend(pattern.find_iter(text).map(|secret| secret.range()));
+        }
+        if let Some(decoded) = (encodings > 0).then(|| Unescaped::decoded(text)).flatten() {
+            secrets.extend(self.secrets_behind(&decoded, encodings - 1));
         }
         secrets.retain(|secret| !secret.is_empty());
         secrets
@@ -145,49 +158,17 @@ impl Redactor {
     }
 
     fn redact_field(&self, label: Option<&str>, field: &mut Value) {
-        let is_secret = label.is_some_and(|label| match &*field {
-            Value::String(text) => names::field_holds_secret(label, text),
-            Value::Number(number) => names::field_holds_secret(label, &number.to_string()),
+        let is_secret = |value: &&mut Value| match (label, &**value) {
+            (Some(label), Value::String(text)) => names::field_holds_secret(label, text),
+            (Some(label), Value::Number(number)) => names::field_holds_secret(label, &number.to_string()),
             _ => false,
-        });
-        if is_secret { *field = REDACTED.into() } else { self.redact_json(field) }
-    }
-}
-
-/// A text without its terminal escapes, which may stand within a name or a secret.
-struct Uncoloured {
-    text: String,
-    /// For each escape, where it stood in `text`, and the bytes of all escapes up to its end.
-    gaps: Vec<(usize, usize)>,
-}
-
-impl Uncoloured {
-    fn of(coloured: &str) -> Option<Self> {
-        static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"(?:\x1b|\\(?:u001[bB]|x1[bB]|033|e))(?:\[[0-9;:?]*[A-Za-z]|\([AB0])").expect("a valid pattern")
-        });
-        // Within JSON or code, an escape is spelled out.
-        let bytes = coloured.as_bytes();
-        let starts_escape = |at: usize| match &bytes[at..] {
-            [0x1b, ..] => true,
-            rest => [r"\u001", r"\x1", r"\033[", r"\e["].iter().any(|start| rest.starts_with(start.as_bytes())),
         };
-        memchr::memchr2_iter(0x1b, b'\\', bytes).find(|&at| starts_escape(at))?;
-        let (mut text, mut gaps, mut done) = (String::with_capacity(coloured.len()), Vec::new(), 0);
-        for escape in ESCAPE.find_iter(coloured) {
-            text.push_str(&coloured[done..escape.start()]);
-            done = escape.end();
-            gaps.push((text.len(), done - text.len()));
-        }
-        text.push_str(&coloured[done..]);
-        Some(Self { text, gaps })
-    }
-
-    fn original(&self, span: Range<usize>) -> Range<usize> {
-        let removed_before = |byte: usize| {
-            let gaps = &self.gaps[..self.gaps.partition_point(|(at, _)| *at <= byte)];
-            gaps.last().map_or(0, |(_, removed)| *removed)
+        // A name stands for each value of its list, as in a parsed form or header.
+        let values = match &mut *field {
+            Value::Array(items) => &mut items[..],
+            one => std::slice::from_mut(one),
         };
-        span.start + removed_before(span.start)..span.end + removed_before(span.end - 1)
+        values.iter_mut().filter(is_secret).for_each(|secret| *secret = REDACTED.into());
+        self.redact_json(field);
     }
 }

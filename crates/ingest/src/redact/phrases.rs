@@ -31,7 +31,7 @@ const PHRASES: &[(&str, &str)] = &[
     ("sig=,signature=,?key=,&key=", r"[?&](?i:sig|signature|x-amz-signature|key)=([A-Za-z0-9%+/_=-]{16,})"),
     (
         "authorization",
-        r#"(?i:authorization)\\?["']?\]?[ \t]*[:=,]>?[ \t]*\\?["'`]?(?:(?i:bearer|basic|token|digest|apikey|bot)[ \t]+([^\s"'`$\\][^\s"'`\\]*))"#,
+        r#"(?i:authorization)\\?["']?\]?[ \t]*[:=,]>?[ \t]*(?:\[\s*)?\\?["'`]?(?:(?i:bearer|basic|token|digest|apikey|bot)[ \t]+([^\s"'`$\\][^\s"'`\\]*))"#,
     ),
     ("authorization", r#"(?i:authorization)\\?["']?\]?[ \t]*[:=][ \t]*\\?["']?([A-Za-z0-9+/=._-]{10,})"#),
     ("bearer", r"(?i:bearer){GAP}([A-Za-z0-9+/=._~-]{16,})"),
@@ -65,6 +65,10 @@ const PHRASES: &[(&str, &str)] = &[
     ),
     ("<<<", r"(?:(?:password|token)-stdin|--with-token|sudo -S|chpasswd){ARGUMENTS}<<<[ \t]*{VALUE}"),
     ("identified", r#"(?i:identified(?: with \w+)? by)\s+(?:'([^'\n]+)'|\\?"([^"\\\n]+))"#),
+    (
+        "password for",
+        r#"(?i:set\s+password for\s+[^=\n;]{1,200}=\s*(?:\w*password\s*\(\s*)?)(?:'([^'\n]+)'|\\?"([^"\\\n]+))"#,
+    ),
     // `.netrc`
     ("machine", r#"machine\s+\S+\s+(?:login\s+\S+\s+)?password\s+([^\s"'$\\]+)"#),
     (

@@ -119,6 +119,29 @@ fn a_value_that_looks_secret_is_redacted_where_its_label_is_less_plain() {
 }
 
 #[test]
+fn an_encoding_or_a_list_hides_no_secret() {
+    let forms = [
+        "next=login%3Fuser%3Dme%26password%3D§%26lang%3Den",
+        "a=b%253Fapi_key%253d§",
+        "body=%7B%22password%22%3A%22§%22%7D",
+        "db=postgres%3A%2F%2Fme%3A§%40db%2Fshop",
+        "{&quot;password&quot;:&quot;§&quot;,&quot;user&quot;:&quot;me&quot;}",
+        "{&amp;quot;password&amp;quot;: &amp;quot;§&amp;quot;}",
+        "password=&#39;§&#039; api_key=&#x22;§&#x22;",
+        "&lt;password&gt;§&lt;/password&gt;",
+        r"{\u0022password\u0022:\u0022§\u0022}",
+        r#"{"password":["§"],"user":["me"]}"#,
+        r#"{\"password\": [\n  \"§\",\n  \"§\"\n]}"#,
+        "{'api_key': [\n  '§',\n  '§'\n]}",
+        r#"{"Authorization":["Basic §"]}"#,
+        "SET PASSWORD FOR 'me'@'localhost' = '§';",
+        "mysql -e \"set password for me@db = PASSWORD('§')\"",
+    ];
+    assert_redacted(&forms, &["hunter2", "plainword"]);
+    assert_redacted(&["password=§&a=b", "password%3D§%26a%3Db"], &["one%2526two%21"]);
+}
+
+#[test]
 fn tokens_are_known_by_their_shape() {
     let tail = |length: usize| "a1b2c3d4".repeat(20)[..length].to_owned();
     let tokens = [("ghp_", 36), ("ghp_", 21), ("dapi", 32), ("pul-", 40), ("sntryu_", 64), ("glrt-", 20), ("r8_", 37)];
@@ -145,6 +168,8 @@ fn harmless_text_stays() {
         "usage: login <token> [--password-stdin] --token-file a1.txt",
         "docker login --password-stdin -u me; mysql -p -h db; mkdir -p a; git push -u origin a:b",
         "tokenizer=gpt2-large author: someone99 bypass=always1 keyboard=layout99",
+        "q=reset%20password%20page&max_tokens%3D5 100%é &é; &quot;token&quot; is a word",
+        "password: []; key = [\"name\", \"date\"]; secret: [u8; 32]",
         "src/auth/token.go:12:3: undefined; auth::token::Kind",
     ];
     let changed: Vec<_> = texts.iter().filter(|text| redact(text) != **text).map(|text| redact(text)).collect();
@@ -157,7 +182,7 @@ fn structured_input_is_redacted_by_its_names() {
         json!({
             "apiKeyProd": secret, "max_tokens": 5, "args": ["--token", secret, "--password-stdin", "a1b2c3d4"],
             "env": [{ "name": "DB_PASSWORD", "value": secret }, { "name": "HOST", "value": "db1.example" }],
-            "headers": { "Authorization": secret },
+            "headers": { "Authorization": secret }, "form": { "password": [secret, secret], "user": ["me"] },
         })
     };
     let mut redacted = input("madeup-77");
@@ -168,7 +193,7 @@ fn structured_input_is_redacted_by_its_names() {
 #[test]
 fn no_mixture_of_labels_and_signs_splits_a_character() {
     let pieces: Vec<_> =
-        "token|PASS|_KEY|--password|curl -u |mysql -p|ghp_|value| |=|:|\"|'|\\|\n|(|<|>|</|é|→|a1|\x1b[m|\x1b"
+        "token|PASS|_KEY|--password|curl -u |mysql -p|ghp_|value| |=|:|\"|'|\\|\n|(|<|>|</|é|→|%3D|%2|&quot;|&#|[|,|a1|\x1b[m|\x1b"
             .split('|')
             .collect();
     let mut random = fastrand::Rng::with_seed(11);
