@@ -29,6 +29,15 @@ pub fn entries(folder: &Path) -> Vec<PathBuf> {
     paths
 }
 
+/// What is there of a path below `root`, in which a part `*` stands for any name.
+pub fn matching(root: &Path, pattern: &str) -> Vec<PathBuf> {
+    let below = |found: Vec<PathBuf>, part| {
+        let within = |folder: &PathBuf| if part == "*" { entries(folder) } else { vec![folder.join(part)] };
+        found.iter().flat_map(within).filter(|path| path.exists()).collect()
+    };
+    pattern.split('/').fold(vec![root.to_owned()], below)
+}
+
 /// The last part of a path, or nothing.
 pub fn name(path: &Path) -> &str {
     path.file_name().and_then(|name| name.to_str()).unwrap_or_default()

@@ -29,6 +29,16 @@ impl Folders<'_> {
     pub(crate) fn get(&self, variable: &str, usual: &str) -> Option<PathBuf> {
         (self.variable)(variable).or_else(|| Some(self.home.as_ref()?.join(usual)))
     }
+
+    /// What matches a pattern in that folder.
+    pub(crate) fn find(&self, variable: &str, usual: &str, pattern: &str) -> Vec<PathBuf> {
+        self.get(variable, usual).map(|folder| beside::matching(&folder, pattern)).unwrap_or_default()
+    }
+
+    /// The same, in the home folder.
+    pub(crate) fn find_at_home(&self, pattern: &str) -> Vec<PathBuf> {
+        self.home.iter().flat_map(|home| beside::matching(home, pattern)).collect()
+    }
 }
 
 #[derive(Debug)]

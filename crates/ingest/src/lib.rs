@@ -29,6 +29,7 @@ mod redact;
 mod repository;
 mod sheet;
 mod skim;
+mod sqlite;
 mod text;
 mod time;
 mod trial;
@@ -60,7 +61,7 @@ use trial::Trial;
 
 /// Raise it when a reader or the redactor changes what it stores: files are then read again, and
 /// the new rows supersede the old.
-const INGEST_VERSION: i32 = 3;
+const INGEST_VERSION: i32 = 4;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -182,7 +183,8 @@ impl Ingest {
         };
         let is_empty = lines.opening(1).is_empty();
         let fault = document::regroup(&mut lines);
-        let Some(format) = self.format.filter(|_| !is_empty).or_else(|| readers::detect(&mut lines)) else {
+        let Some(format) = self.format.filter(|_| !is_empty).or_else(|| readers::detect(&mut lines, source.path()))
+        else {
             return Ok(not_read(source, lines, is_empty, fault));
         };
         let mut input = Input { path: source.path(), lines };

@@ -6,6 +6,7 @@ mod chat;
 mod claude_code;
 mod codex;
 mod gemini;
+mod journals;
 mod opencode;
 mod openhands;
 mod otel;

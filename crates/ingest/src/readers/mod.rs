@@ -1,18 +1,26 @@
 //! One reader per log format. `docs/architecture.md` says how to add one.
 
+mod antigravity;
 mod atif;
 mod chat;
 mod claude_code;
 mod codex;
+mod copilot;
+mod cursor;
 mod gemini;
+mod journal;
+mod kimi;
+mod kiro;
 mod mini_swe_agent;
 mod opencode;
 mod openhands;
 mod otel;
+mod pi;
 mod plain;
 mod session;
 mod swe_agent;
 pub mod tools;
+mod vibe;
 
 use std::path::{Path, PathBuf};
 
@@ -28,6 +36,8 @@ pub struct Format {
     pub name: &'static str,
     /// Whether a record near the start of a file is one of the format's.
     recognizes: fn(&Record) -> bool,
+    /// Whether a file is the format's by its place, where its records look like another's.
+    owns: fn(&Path) -> bool,
     pub read: fn(&mut Input, &mut Recorder) -> Result<(), Error>,
     /// Whether a file or folder is one that the agent keeps beside its logs, and that stays closed.
     is_companion: fn(&Path) -> bool,
@@ -50,6 +60,7 @@ impl Format {
         Self {
             name,
             recognizes,
+            owns: |_| false,
             read,
             is_companion: |_| false,
             is_log_name: |_| false,
@@ -79,14 +90,22 @@ pub const FORMATS: &[Format] = &[
     otel::FORMAT,
     plain::JSON_FORMAT,
     plain::CSV_FORMAT,
+    copilot::FORMAT,
+    pi::FORMAT,
+    kiro::FORMAT,
+    antigravity::FORMAT,
+    vibe::FORMAT,
+    kimi::FORMAT,
+    cursor::FORMAT,
     chat::FORMAT,
 ];
 
-pub fn detect(lines: &mut Lines) -> Option<&'static Format> {
+pub fn detect(lines: &mut Lines, path: Option<&Path>) -> Option<&'static Format> {
+    let owner = path.and_then(|path| FORMATS.iter().find(|format| (format.owns)(path)));
     lines.peek(|line| {
         let line = jsonl::mend(line);
         let record = Record::new(0, &line);
-        FORMATS.iter().find(|format| (format.recognizes)(&record))
+        FORMATS.iter().find(|format| (format.recognizes)(&record)).map(|format| owner.unwrap_or(format))
     })
 }
 

@@ -82,6 +82,10 @@ impl Session {
     }
 
     pub fn result(&self, out: &mut Recorder, key: impl Display, answer: Answer) {
+        self.result_at(out, &self.origin, key, answer);
+    }
+
+    pub fn result_at(&self, out: &mut Recorder, origin: &Origin, key: impl Display, answer: Answer) {
         let result = CallResult {
             call_id: self.id(key),
             duration_ms: answer.duration_ms,
@@ -90,7 +94,7 @@ impl Session {
             details: answer.details,
             ..CallResult::default()
         };
-        out.result(&self.origin, result, answer.output.as_deref(), &[]);
+        out.result(origin, result, answer.output.as_deref(), &[]);
     }
 
     /// For a result that shares its call's record, whose time is not the result's.

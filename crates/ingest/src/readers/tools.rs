@@ -130,6 +130,31 @@ impl Tool {
     }
 }
 
+/// One agent's tools, as far as their names and arguments differ from the common ones.
+pub struct Vocabulary {
+    pub actions: &'static [(&'static str, &'static str)],
+    /// Its name for an argument, and the common one. `timeout_seconds` is a command's limit.
+    pub arguments: &'static [(&'static str, &'static str)],
+    /// Arguments that differ between repeats of one call.
+    pub noise: &'static [&'static str],
+}
+
+impl Vocabulary {
+    pub fn tool(&self, name: &str, mut input: Value) -> Tool {
+        let action = action_in(self.actions, name).or_else(|| action_in(&ACTIONS, &name.to_lowercase()));
+        if let (Some(_), Some(fields)) = (action, input.as_object_mut()) {
+            for (own, common) in self.arguments {
+                fields.remove(*own).and_then(|value| fields.insert((*common).to_owned(), value));
+            }
+        }
+        let mut tool = Tool::new(name, action.unwrap_or(action::OTHER), input).without(self.noise);
+        if tool.call.action == action::SHELL {
+            tool.call.timeout_ms = tool.input["timeout_seconds"].count().map(|seconds| seconds * 1000);
+        }
+        tool
+    }
+}
+
 fn first_url(text: &str) -> Option<String> {
     let start = ["https://", "http://"].iter().filter_map(|scheme| text.find(scheme)).min()?;
     let url = text[start..].split(|c: char| c.is_whitespace() || "\"'`<>".contains(c)).next()?;

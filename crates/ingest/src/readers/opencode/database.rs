@@ -1,10 +1,10 @@
 //! OpenCode's SQLite database. It also holds logins, so only the session tables are ever named.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use rusqlite::Connection;
 use rusqlite::types::ValueRef;
-use rusqlite::{Connection, OpenFlags};
 use serde_json::{Value, json};
 
 use super::{data_folder, message, open_session};
@@ -12,7 +12,7 @@ use crate::fields::Fields;
 use crate::input::Input;
 use crate::readers::Format;
 use crate::recorder::Recorder;
-use crate::{Error, beside};
+use crate::{Error, beside, sqlite};
 
 pub const FORMAT: Format = Format {
     is_log_name: is_database,
@@ -20,7 +20,7 @@ pub const FORMAT: Format = Format {
         ["-wal", "-shm"].iter().any(|end| beside::name(path).strip_suffix(end).is_some_and(is_database))
     },
     // An empty write-ahead log comes and goes with readers.
-    depends_on: |path| Vec::from_iter(is_database(beside::name(path)).then(|| pending_writes(path)).flatten()),
+    depends_on: |path| Vec::from_iter(is_database(beside::name(path)).then(|| sqlite::pending_writes(path)).flatten()),
     usual_paths: |folders| {
         let files = data_folder(folders).map(|folder| beside::entries(&folder)).unwrap_or_default();
         files.into_iter().filter(|file| is_database(beside::name(file))).collect()
@@ -32,12 +32,6 @@ fn is_database(name: &str) -> bool {
     name.starts_with("opencode") && name.ends_with(".db")
 }
 
-fn pending_writes(database: &Path) -> Option<PathBuf> {
-    let mut log = database.as_os_str().to_owned();
-    log.push("-wal");
-    Some(PathBuf::from(log)).filter(|log| log.metadata().is_ok_and(|log| log.len() > 0))
-}
-
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
         Self::Refused(format!("it cannot be read as OpenCode's database: {error}"))
@@ -45,12 +39,7 @@ impl From<rusqlite::Error> for Error {
 }
 
 fn open(path: Option<&Path>) -> Result<Connection, Error> {
-    let file = path.and_then(|path| Some((path, url::Url::from_file_path(path).ok()?)));
-    let (path, url) = file.ok_or_else(|| Error::Refused("a database must be named as a file".to_owned()))?;
-    // Even a read-only connection would otherwise leave files beside a database that is at rest.
-    let option = if pending_writes(path).is_some() { "mode=ro" } else { "immutable=1" };
-    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
-    Ok(Connection::open_with_flags(format!("{url}?{option}"), flags)?)
+    Ok(path.and_then(sqlite::open).ok_or_else(|| Error::Refused("a database must be named as a file".to_owned()))??)
 }
 
 /// Each row as an object. A table that this generation lacks has no rows.
