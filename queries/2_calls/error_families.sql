@@ -10,7 +10,8 @@ WITH failed AS (
         WHERE outcome = 'error' AND cause IN ('exit', 'other') AND subcause IS NULL) c
   JOIN results r ON r.call_id = c.call_id
 ), parts AS (
-  SELECT p.call_id, p.family, p.is_read_only, CASE
+  SELECT p.call_id, p.family, p.line, p.is_read_only, CASE
+    WHEN p.family = 'act' THEN 'ci'
     WHEN regexp_like(p.family, '^(git|gh) ') THEN CASE WHEN p.family = 'gh pr checks' THEN 'ci'
                                                        WHEN starts_with(p.family, 'git ') THEN 'git' END
     WHEN regexp_like(p.family, '(^|[ :/_-])(lint|fmt|format|vet|clippy|eslint|biome|prettier|gofmt|ruff|flake8|pylint|black|rubocop|shellcheck|pre-commit)\b') THEN 'lint'
@@ -19,11 +20,11 @@ WITH failed AS (
     END AS purpose
   FROM shell_parts p JOIN failed f ON f.call_id = p.call_id
 ), commands AS (
-  SELECT call_id, bool_or(family = 'curl') AS uses_curl, bool_or(regexp_like(family, '^(gh|glab|curl|wget|docker|kubectl|aws|az|gcloud)( |$)')) AS calls_service,
+  SELECT call_id, bool_or(family = 'curl') AS uses_curl, bool_or(regexp_like(family, '^(gh|glab|curl|wget|docker|kubectl|aws|az|gcloud|ssh|systemctl|launchctl)( |$)')) AS calls_service,
          bool_and(is_read_only) AS only_looks,
          bool_or(regexp_like(family, '^((python[0-9.]*|node|ruby|perl|bash|sh|npm|npx|pnpm|yarn|bunx?|deno|tsx|just|\S+ run)( |$)|\./)')) AS runs_script,
          bool_or(family IN ('cp', 'mv', 'rm', 'rmdir', 'mkdir', 'ln', 'chmod', 'touch')) AS handles_files,
-         bool_or(regexp_like(family, ' (install|add|sync|ci|mod)$') AND NOT starts_with(family, 'git ')) AS installs,
+         bool_or(regexp_like(line, '^(env( \S+=\S*)+ )?(go get|\S+( [a-z]+)? (install|add|sync|ci|mod))( |$)') AND is_read_only IS NOT TRUE AND NOT regexp_like(family, '^(git|gh|docker|kubectl|aws|az|gcloud) ')) AS installs,
          CASE WHEN min(purpose) = max(purpose) THEN min(purpose) END AS purpose
   FROM parts GROUP BY call_id
 )
@@ -34,7 +35,7 @@ SELECT f.call_id, f.session_id, CASE
     WHEN regexp_like(text, '^[^\n]*(ECONNREFUSED|ENOTFOUND|ETIMEDOUT)') THEN 'network'
     WHEN regexp_like(text, '^[^\n]*status code [45]\d\d') THEN 'service'
     WHEN regexp_like(text, '(?i)^(error:\s*)?[^\n]*(validation error|invalid `?\w+|is required|error -32602)') THEN 'usage'
-    WHEN regexp_like(text, '(?i)^[^\n]*(not found|does not exist|no \w+ found)') THEN 'not_found'
+    WHEN regexp_like(text, '(?i)^[^\n]*(not found|does not exist|no \w+ found|failed: unknown )') THEN 'not_found'
     WHEN regexp_like(text, '(?i)^[^\n]*already ') THEN 'exists'
     WHEN starts_with(tool, 'mcp__') THEN 'service'
     WHEN regexp_like(text, '(?i)^[^\n]*(cannot be|must be|is not a|not supported|expected)') THEN 'usage'
@@ -49,7 +50,7 @@ SELECT f.call_id, f.session_id, CASE
   WHEN regexp_like(text, '(?m)^(\(eval\)|z?sh|\S*bash)[:\w -]*: (parse error|syntax error|unexpected EOF|bad substitution|unmatched|no matches found|=+ not found)') THEN 'shell_syntax'
   WHEN regexp_like(text, '(?im)(command not found|^\S*sh: \d+: \S+: not found$|^\W*(error|mise ERROR|npm (ERR!|error))\W+(script not found|missing script|no task \S+ found))|\*\*\* No (rule to make target ''[\w-]+''\.|targets specified)') THEN 'unknown_command'
   WHEN regexp_like(text, '(?m)^[[:word:]./() :\x{2009}-]{0,60}(?i:(unknown|unrecogni[sz]ed|illegal|invalid|unexpected|no such) (shorthand )?(flag|option|switch|argument|subcommand|command))\b|^flag provided but not defined|^[Uu]sage: |^accepts at most \d|^(rg: )?regex parse error|^[ef]?grep: (Unmatched|Invalid|Trailing|(brackets|parentheses|braces) |repetition-operator)|^jq: \d+ compile error|^failed to parse jq') THEN 'usage'
-  WHEN regexp_like(text, '\[(build|setup) failed\]|\(typecheck\)|\berror (TS|CS|MSB)\d+|(?m)^error\[E\d+\]|^error: could not compile|^\S+\.go:\d+:\d+: (undefined|cannot use|syntax error|not enough|too many)|^\S+\.(c|h|cu|cc|cpp|java):\d+(:\d+)?: (fatal )?error|undefined reference to|^CMake Error|^! LaTeX Error|^Build FAILED') THEN 'build'
+  WHEN regexp_like(text, '\[(build|setup) failed\]|\(typecheck\)|\berror (TS|CS|MSB)\d+|(?m)^error\[E\d+\]|^error: could not compile|^\S+\.go:\d+:\d+: (undefined|cannot use|syntax error|not enough|too many)|^\S+\.(c|h|cu|cc|cpp|java):\d+(:\d+)?: (fatal )?error|undefined reference to|^CMake Error|^! LaTeX Error|^Build FAILED|^\W*Failed to build ') THEN 'build'
   WHEN regexp_like(text, 'ModuleNotFoundError|No module named|Cannot find (module|package) |ERR_MODULE_NOT_FOUND|externally-managed-environment|error while loading shared libraries|updates to go\.mod needed') THEN 'dependency'
   WHEN regexp_like(text, '(?m)^\s*--- FAIL|^FAIL\s|^FAILED [(\w]|^\(fail\) |^\s*[1-9]\d* fail(ed|ing)?$|^=+ .*\b[1-9]\d* failed|^\s*Tests?:?\s+[1-9]\d* failed|^test result: FAILED|^Failed! +- Failed|^\[test[\w:-]*\] ERROR|^error: script "test[\w:-]*" exited') THEN 'test'
   WHEN regexp_like(text, '(?m)^\[(lint|fmt)[\w:-]*\] ERROR|^[1-9]\d* issues?:$|^✖ \d+ problems?|^Would reformat|^error: script "lint[\w:-]*" exited') THEN 'lint'
@@ -64,8 +65,8 @@ SELECT f.call_id, f.session_id, CASE
   WHEN purpose IN ('lint', 'test', 'build', 'ci') THEN purpose
   WHEN regexp_like(text, '(?m)^Traceback \(most recent|^panic: |panicked at|Segmentation fault|^Unhandled exception|^[\w.]+(Error|Exception)(: |$)') THEN 'exception'
   WHEN exit_code IN (124, 130, 137, 143, -1073741510) THEN 'stopped'
-  -- Early versions of Claude Code write `Error` for no output.
-  WHEN regexp_like(text, '^\s*(Error\s*)?$') THEN 'silent'
+  -- Early versions of Claude Code write `Error` for no output. Rules between a call's commands say nothing either.
+  WHEN regexp_like(text, '^[\s=*#_-]*(Error\s*)?$') THEN 'silent'
   WHEN regexp_like(text, '(?i)already exists') THEN 'exists'
   WHEN regexp_like(text, '(?im)^error: (usage|.*(must be|is required))|^sed: (-e expression|1: )') THEN 'usage'
   WHEN strpos(text, ': Is a directory') > 0 THEN 'directory'

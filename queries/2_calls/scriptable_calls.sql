@@ -8,4 +8,6 @@ JOIN shell_calls s ON s.call_id = c.call_id
 LEFT ANTI JOIN misuses m ON m.call_id = c.call_id
 WHERE c.outcome = 'ok' AND starts_with(c.cwd || '/', c.checkout || '/') AND NOT coalesce(c.in_background, false)
   AND NOT s.is_read_only AND NOT s.is_polling AND NOT s.writes
+  -- Also behind a wrapper, what these print is for the agent to read.
+  AND NOT regexp_like(c.command, '^\S+ git (status|log|diff|show)\b')
   AND length(c.command) <= 400 AND NOT regexp_like(c.command, '\n|\b(cd|pushd|popd)\b')

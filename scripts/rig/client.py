@@ -37,13 +37,14 @@ def run_session(
     options: Sequence[str] = (),
     meter: Meter | None = None,
     requests: list[Json] | None = None,
+    wrapper: Sequence[str] = (),
 ) -> list[Json]:
     """Gives the session's events. `approves` plays the person, and sees the input of each call that asks."""
     events: list[Json] = []
     with (
         serve(calls, meter, requests) as url,
         subprocess.Popen(
-            [str(BINARY), *OPTIONS.split(), *options],
+            [*wrapper, str(BINARY), *OPTIONS.split(), *options],
             cwd=PROJECT,
             env={**ENVIRONMENT, "ANTHROPIC_BASE_URL": url},
             text=True,

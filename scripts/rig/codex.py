@@ -45,7 +45,7 @@ def events(call: Call | None, input_tokens: int) -> Iterator[Json]:
     yield {"type": "response.completed", "response": {**response, "usage": usage}}
 
 
-def run_session(calls: Sequence[Call]) -> list[Json]:
+def run_session(calls: Sequence[Call], wrapper: Sequence[str] = ()) -> list[Json]:
     """Gives the requests that the model got."""
     script = iter(calls)
     requests: list[Json] = []
@@ -58,7 +58,7 @@ def run_session(calls: Sequence[Call]) -> list[Json]:
         put(HOME / ".codex/config.toml", CONFIGURATION.replace("URL", url))
         environment = {"HOME": str(HOME), "SHELL": "/bin/bash", "MODEL_KEY": API_KEY}
         subprocess.run(
-            [str(BINARY), *OPTIONS.split(), "Go."],
+            [*wrapper, str(BINARY), *OPTIONS.split(), "Go."],
             cwd=PROJECT,
             env={**environment, "PATH": f"{STUBS}:/usr/bin:/bin"},
             stdin=subprocess.DEVNULL,

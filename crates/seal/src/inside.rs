@@ -27,6 +27,8 @@ pub fn enter(stage: &str, command: &[OsString]) -> Result<u8> {
     let scratch = Path::new(SCRATCH);
     let plan = fs::read(scratch.join(plan::FILE)).context("only failstream itself passes --inside")?;
     let plan: Plan = serde_json::from_slice(&plan)?;
+    // From now on the sandbox dies with its parent, but not if that was killed while bubblewrap started.
+    ensure!(File::open(scratch.join(plan::AWAITED))?.try_lock().is_err(), "the run was ended before it began");
     // bubblewrap may have left us in a user namespace that does not own its mounts.
     rustix::thread::unshare(UnshareFlags::NEWNS).context("cannot make a mount namespace")?;
     if stage == Stage::Patch.name() {

@@ -12,6 +12,8 @@ pub const SCRATCH: &str = "/dev/failstream/scratch";
 pub const FILE: &str = "plan.json";
 /// Shows that the sandbox stood, so that an exit status is the command's.
 pub const ENTERED: &str = "entered";
+/// Is locked for as long as failstream outside waits for the sandbox.
+pub const AWAITED: &str = "awaited";
 pub const TEMPORARY: &str = "tmp";
 pub const HOOK_STORE: &str = "store";
 

@@ -10,7 +10,7 @@ use std::{env, fs};
 
 use anyhow::{Result, bail};
 
-use crate::plan::{Plan, SCRATCH, Stage, TEMPORARY};
+use crate::plan::{AWAITED, Plan, SCRATCH, Stage, TEMPORARY};
 use crate::{Request, diagnosis};
 
 pub const ADVICE: &str =
@@ -22,11 +22,12 @@ const SERVICE_SOCKETS: [&str; 5] = ["/run/user", "/run/dbus", "/run/docker.sock"
 pub struct Sandbox {
     arguments: Vec<OsString>,
     has_network: bool,
+    scratch: PathBuf,
 }
 
 impl Sandbox {
     pub fn new(request: &Request, plan: &Plan, scratch: &Path) -> Result<Self> {
-        let mut sandbox = Self { arguments: Vec::new(), has_network: request.has_network };
+        let mut sandbox = Self { arguments: Vec::new(), has_network: request.has_network, scratch: scratch.to_owned() };
         // bubblewrap's own first process would show the scratch folder through `/proc/1/root`.
         sandbox.words("--die-with-parent --unshare-user --unshare-pid --as-pid-1 --unshare-ipc --cap-add ALL");
         sandbox.words("--ro-bind / / --dev /dev --proc /proc --chdir / --setenv TMPDIR /tmp");
@@ -53,6 +54,8 @@ impl Sandbox {
         }
         bwrap.args(["--", PROGRAM, "seal", "--config", "/dev/null", "--inside", stage.name(), "--"]).args(command);
         bwrap.args((stage == Stage::Patch).then_some("none"));
+        let awaited = fs::File::create(self.scratch.join(AWAITED))?;
+        awaited.lock()?;
         // Ctrl-C ends the command, and what it has done is still gathered.
         let interrupts = signal_hook::flag::register(signal_hook::consts::SIGINT, Arc::default())?;
         let status = bwrap.status();

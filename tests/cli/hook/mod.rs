@@ -1,8 +1,13 @@
 //! The hook, run as a client runs it.
 
+mod audit;
+mod checkout;
 mod controller;
 mod install;
 mod lessons;
+mod modes;
+#[cfg(target_os = "linux")]
+mod seal;
 mod trouble;
 
 use std::io::Write;
