@@ -2,7 +2,7 @@
 
 use std::slice;
 
-use failstream_ingest::{Dialect, dialect};
+use failstream_ingest::{Dialect, HOOK_DIALECTS};
 use serde_json::{Map, Value, json};
 
 use crate::answer::{Answer, marked};
@@ -61,7 +61,11 @@ impl Client {
 
     /// How ingest reads its calls and results.
     pub(crate) fn dialect(self) -> &'static Dialect {
-        dialect(self.name()).expect("each client has a reader")
+        HOOK_DIALECTS
+            .into_iter()
+            .flatten()
+            .find(|it| it.names.contains(&self.name()))
+            .expect("each client has a reader")
     }
 
     /// In Codex an `ask` lets the call run, in Gemini CLI it overrides a deny rule, and OpenCode has none.

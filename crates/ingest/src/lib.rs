@@ -52,7 +52,7 @@ pub use labels::Labels;
 use labels::NearbyLabels;
 use lines::Lines;
 pub use readers::tools::{Answer, Dialect, Tool};
-pub use readers::{FORMATS, Format, dialect, usual_paths};
+pub use readers::{FORMATS, Format, HOOK_DIALECTS, usual_paths};
 use recorder::Recorder;
 pub use redact::Redactor;
 pub use repository::find as find_repository;

@@ -12,18 +12,24 @@ use crate::plan::{Filling, Layer, written_at};
 use crate::sandbox::real_path;
 
 /// A variable, what stands for it in the home folder, and the folder below that.
-const FOLDERS: [(&str, &str, &str); 6] = [
+const FOLDERS: [(&str, &str, &str); 12] = [
     ("CLAUDE_CONFIG_DIR", ".claude", ""),
     ("CODEX_HOME", ".codex", ""),
     ("GEMINI_CLI_HOME", "", ".gemini"),
     ("XDG_DATA_HOME", ".local/share", "opencode"),
     ("XDG_STATE_HOME", ".local/state", "opencode"),
+    ("COPILOT_HOME", ".copilot", ""),
+    ("PI_CODING_AGENT_DIR", ".pi/agent", ""),
+    ("KIRO_HOME", ".kiro", ""),
+    ("VIBE_HOME", ".vibe", ""),
+    ("KIMI_CODE_HOME", ".kimi-code", ""),
+    ("HOME", "", ".cursor"),
     ("XDG_CACHE_HOME", ".cache", ""),
 ];
 
 /// How the names of a client's settings, hooks, instructions and credentials start, in lower case.
 const SETTINGS: &str = "settings config hooks rules policies plugins extensions skills agents commands prompts claude.md \
-    gemini.md trustedfolders auth.json oauth_creds .credentials google_accounts .env";
+    gemini.md mcp trustedfolders auth.json oauth_creds .credentials google_accounts .env";
 
 pub fn layers(folders: &Folders) -> Vec<Layer> {
     let layer = |(variable, usual, below): (&str, &str, &str)| {

@@ -127,7 +127,11 @@ pub fn usual_paths(folders: &Folders, agent: Option<&str>) -> Vec<PathBuf> {
     formats.flat_map(|format| (format.usual_paths)(folders)).collect()
 }
 
+/// Of the agents that run the hook. Through [`FORMATS`], its program would hold every reader, and start later.
+pub const HOOK_DIALECTS: [Option<&Dialect>; 4] =
+    [claude_code::FORMAT.dialect, codex::FORMAT.dialect, gemini::FORMAT.dialect, opencode::FORMAT.dialect];
+
 /// By any name that the agent goes by.
-pub fn dialect(agent: &str) -> Option<&'static Dialect> {
+fn dialect(agent: &str) -> Option<&'static Dialect> {
     FORMATS.iter().filter_map(|format| format.dialect).find(|dialect| dialect.names.contains(&agent))
 }
