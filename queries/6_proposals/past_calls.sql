@@ -10,7 +10,7 @@ WITH ruled AS (
   SELECT c.*, m.call_id IS NOT NULL AS is_misuse, agent = 'codex' AND outcome = 'denied'
             AND (cause = 'sandbox' OR (cause = 'mode' AND is_escalated)) AS was_kept_in
   FROM (SELECT DISTINCT call_id FROM misuses) m RIGHT JOIN call_worth c ON c.call_id = m.call_id
-  WHERE action <> 'ask' AND (agent <> 'codex' OR (action = 'shell' AND command IS NOT NULL))
+  WHERE action <> 'ask' AND (agent NOT IN ('codex', 'gemini', 'opencode') OR (action = 'shell' AND command IS NOT NULL))
 )
 SELECT c.agent, coalesce(c.project, '') AS project, c.call_id, c.session_id, c.step_id, c.started_at,
        c.cost_ms AS duration_ms, c.output_tokens AS tokens, c.step_nanos, c.worth, c.prompt_worth, c.tool, c.target, c.command, c.outcome, c.cause, c.person_said,
@@ -20,7 +20,7 @@ SELECT c.agent, coalesce(c.project, '') AS project, c.call_id, c.session_id, c.s
        coalesce(c.is_escalated OR c.was_kept_in, false) AS is_escalated,
        coalesce(c.tool = 'exec' AND strpos(c.command, chr(10)) > 0, false) AS is_batch,
        CASE WHEN c.agent = 'codex' AND c.outcome IN ('denied', 'interrupted') THEN coalesce(c.prompt, 'none')
-            WHEN c.agent = 'claude-code' AND c.permission_mode IS NULL AND c.outcome IN ('ok', 'error')
+            WHEN c.agent <> 'codex' AND c.permission_mode IS NULL AND c.outcome IN ('ok', 'error')
                  AND c.duration_ms BETWEEN 1 AND 499 THEN coalesce(c.prompt, 'none')
             ELSE c.prompt END AS prompt
 FROM ruled c

@@ -81,7 +81,7 @@ def serve(
 
 @contextmanager
 def listen(path: str, reply: Callable[[Json], Iterable[Json]]) -> Iterator[str]:
-    """Gives the address of a server that answers each request to `path` with a stream of events."""
+    """Gives the address of a server that answers each request whose path ends in `path` with a stream of events."""
 
     class Handler(BaseHTTPRequestHandler):
         def log_message(self, format: str, *args: object) -> None:
@@ -89,11 +89,13 @@ def listen(path: str, reply: Callable[[Json], Iterable[Json]]) -> Iterator[str]:
 
         def do_POST(self) -> None:
             body = json.loads(self.rfile.read(int(self.headers["content-length"])))
-            if self.path.split("?")[0] != path:
+            if not self.path.split("?")[0].endswith(path):
                 self.send_error(404)
                 return
             stream = "".join(
-                f"event: {it['type']}\ndata: {json.dumps(it)}\n\n" for it in reply(body)
+                (f"event: {it['type']}\n" if "type" in it else "")
+                + f"data: {json.dumps(it)}\n\n"
+                for it in reply(body)
             )
             self.send_response(200)
             self.send_header("content-type", "text/event-stream")

@@ -132,7 +132,7 @@ impl Advisor {
         });
         let workspaces: Vec<_> = sites.iter().filter(|it| !it.project.is_empty()).map(Site::workspace).collect();
         for fault in workspaces.iter().flat_map(|it| it.faults()).collect::<BTreeSet<_>>() {
-            warn!("{fault}, so no Codex rule is proposed where it applies");
+            warn!("{fault}, so no rule is proposed where it applies");
         }
         // A report on someone else's logs is no place for this user's settings.
         let is_own_history = workspaces.iter().any(|it| it.agent == CLAUDE_CODE && it.is_on_this_machine());

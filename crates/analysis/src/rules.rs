@@ -6,8 +6,7 @@ use std::path::{self, Path};
 
 use anyhow::{Result, ensure};
 use failstream_engine::Scope;
-use failstream_policy::Decision;
-use failstream_policy::claude_code::AuditItem;
+use failstream_policy::{AuditItem, Decision};
 use failstream_ratchet::{AGENTS, Project, Replay};
 use log::warn;
 
@@ -47,19 +46,21 @@ pub fn replay(
 }
 
 /// Audits the stored projects that are on this machine, and the named or current folder.
-pub fn audit(setup: &Setup, scope: Scope, named: Option<&str>) -> Result<Vec<AuditItem>> {
+pub fn audit(setup: &Setup, scope: Scope, named: Option<&str>, agent: Option<&str>) -> Result<Vec<AuditItem>> {
     let analysis = (!setup.lacks_store()).then(|| Analysis::open(setup, scope)).transpose()?;
     let projects = analysis.as_ref().map(|it| it.engine.projects()).transpose()?.unwrap_or_default();
     let mut sites = sites_of(&projects);
-    let is_audited = |name: &str| failstream_ratchet::agent(name).capabilities().has_audit;
+    let is_audited = |name: &str| {
+        failstream_ratchet::agent(name).capabilities().has_rules && agent.is_none_or(|chosen| chosen == name)
+    };
     sites.retain(|it| is_audited(&it.agent) && Path::new(&it.project).is_absolute() && Path::new(&it.project).is_dir());
     let folder = named.map_or_else(env::current_dir, path::absolute)?;
-    let is_listed = sites.iter().any(|it| Path::new(&it.project).canonicalize().ok() == folder.canonicalize().ok());
-    let unstored = (folder.is_dir() && !is_listed).then(|| folder.to_string_lossy().into_owned());
-    ensure!(!sites.is_empty() || unstored.is_some(), "the project {} is not on this machine", named.unwrap_or("."));
+    ensure!(!sites.is_empty() || folder.is_dir(), "the project {} is not on this machine", named.unwrap_or("."));
 
     let (redactor, mut items, mut unjudged) = (setup.redactor()?, Vec::new(), BTreeSet::new());
+    let mut faults = BTreeSet::new();
     let mut audit = |project: Project| {
+        faults.extend(project.workspace.faults());
         unjudged.extend(project.workspace.unjudged_rules());
         for item in failstream_ratchet::audit(&project, &|text| holds_secret(&redactor, text)) {
             // The user's and the managed settings come up in every project.
@@ -74,10 +75,15 @@ pub fn audit(setup: &Setup, scope: Scope, named: Option<&str>) -> Result<Vec<Aud
             audit(Site::new(&batch.sites[0].agent, &project).with_calls(calls));
         }
     }
-    if let Some(folder) = unstored {
-        let names = AGENTS.iter().map(|agent| agent.name()).filter(|name| is_audited(name));
-        names.for_each(|name| audit(Site::new(name, &folder).without_calls()));
+    let is_here = |site: &&Site| Path::new(&site.project).canonicalize().ok() == folder.canonicalize().ok();
+    let here: Vec<&Site> = sites.iter().filter(is_here).collect();
+    let spelling = here.first().map_or_else(|| folder.to_string_lossy(), |site| site.project.as_str().into());
+    for name in AGENTS.iter().map(|agent| agent.name()).filter(|name| is_audited(name) && folder.is_dir()) {
+        if !here.iter().any(|site| site.agent == name) {
+            audit(Site::new(name, &spelling).without_calls());
+        }
     }
+    faults.iter().for_each(|fault| warn!("{fault}, so its rules are not audited"));
     unjudged.iter().for_each(|warning| warn!("{warning}, and they are audited only in part"));
     items.sort_by_key(|item| item.kind);
     Ok(items)

@@ -4,17 +4,24 @@
 
 #![warn(missing_docs)]
 
+mod audit;
 mod boundary;
 mod choice;
 pub mod claude_code;
 pub mod codex;
+pub mod commands;
 pub mod edit;
+mod folders;
+pub mod gemini;
 mod instructions;
+mod jsonc;
+pub mod opencode;
 mod programs;
 mod scope;
 mod verdict;
 mod words;
 
+pub use audit::{AuditItem, AuditKind};
 pub use boundary::Boundary;
 pub use choice::{Choice, Obstacle, Opening, Prompt, Uncured};
 pub use instructions::{INSTRUCTION_TOKEN_BUDGET, LoadedFile, estimate_tokens};

@@ -67,6 +67,12 @@ pub struct Script {
 }
 
 impl Change {
+    /// The rules that it adds, each with its decision.
+    pub(crate) fn new_rules(&self) -> impl Iterator<Item = (Decision, &String)> {
+        let list = if self.rule_action == Some(RuleAction::Allow) { Decision::Allow } else { Decision::Deny };
+        self.rules.iter().filter(|_| self.removal.is_none()).map(move |rule| (list, rule))
+    }
+
     /// Its edits of a JSON settings file.
     pub(crate) fn settings_edits(&self) -> Vec<edit::Change> {
         let written = self.removal.as_ref().and_then(|removal| removal.unmasked.as_ref()).unwrap_or(&self.rules);

@@ -95,7 +95,7 @@ pub enum Error {
          add the line to its prompt yourself, or name a file with --into"
     )]
     NoFile(String),
-    #[error("{0} has no file for this scope; leave out --scope, or name the file")]
+    #[error("{0} has no file for this scope; choose another with --scope, or name the file")]
     NoSuchScope(String),
     #[error("this change names a file of the project, so it takes --scope local or project")]
     ProjectOnly,

@@ -35,8 +35,7 @@ pub fn plan(change: &Change, workspace: &Workspace, destination: &Destination) -
         return Err(Error::ProjectOnly);
     }
     let mut edits = Vec::new();
-    let settings = workspace.settings_edits(change);
-    if !settings.is_empty() {
+    if workspace.capabilities().has_rules && !change.settings_edits().is_empty() {
         let path = match &change.removal {
             Some(removal) => removal.file.clone(),
             None => workspace.settings_file(destination)?,
@@ -44,6 +43,7 @@ pub fn plan(change: &Change, workspace: &Workspace, destination: &Destination) -
         if is_anchored && workspace.holds_in_every_project(&path) {
             return Err(Error::ProjectOnly);
         }
+        let settings = workspace.settings_edits(&path, change)?;
         edits.push(FileEdit::changing(path, &settings)?);
     }
     if let Some(script) = &change.script {
@@ -75,6 +75,9 @@ pub(crate) fn asks_for(change: &Change, addition: &edit::Change) -> bool {
     match addition {
         edit::Change::AddLine { line, .. } => change.instruction.as_ref() == Some(line),
         edit::Change::AppendRule { rule } => change.rules.contains(rule),
+        edit::Change::AppendPolicy { list, rule } | edit::Change::AddPermission { list, rule, .. } => {
+            change.new_rules().any(|own| own == (*list, rule))
+        }
         other => change.settings_edits().contains(other),
     }
 }
@@ -144,6 +147,8 @@ impl FileEdit {
             edit::Change::AddHook { event, command, .. } => format!("+hooks.{event}: {command}\n"),
             edit::Change::SetTools { tools } => format!("+tools: {}\n", tools.join(", ")),
             edit::Change::AppendRule { rule } => format!("+{rule}\n"),
+            edit::Change::AppendPolicy { list, rule } => format!("+{list}: {rule}\n"),
+            edit::Change::AddPermission { list, rule, .. } => format!("+permission.bash.{rule}: {list}\n"),
             edit::Change::AddLine { line, .. } => format!("+- {line}\n"),
         };
         let [old_name, new_name] = self.names(root);

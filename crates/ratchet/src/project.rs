@@ -109,6 +109,9 @@ impl Project {
         if !self.workspace.has_instruction_file() {
             proposal.notes.push(NO_FILE.to_owned());
         }
+        let warning =
+            self.workspace.capabilities().rule_warning.filter(|_| proposal.change.new_rules().next().is_some());
+        proposal.notes.extend(warning.map(str::to_owned));
         Proposal { files: self.workspace.files(&proposal.change), ..proposal }
     }
 }

@@ -2,9 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use failstream_policy::Scope;
-use failstream_policy::claude_code::{AuditItem, AuditKind};
-use failstream_policy::edit;
+use failstream_policy::{AuditItem, AuditKind, Scope, edit};
 
 use crate::agent::{Rules, SecretTest};
 use crate::change::{Change, Removal, RuleAction};
@@ -16,7 +14,7 @@ use crate::template::{Origin, Template};
 /// A risk ranks with a dollar, or about ten wasted steps; mere clutter comes last.
 const WORTH_OF_A_RISK: u64 = 1_000_000;
 
-/// Empty for an agent whose settings cannot be audited.
+/// Empty for an agent that has no rules.
 pub fn audit(project: &Project, holds_secret: SecretTest) -> Vec<AuditItem> {
     project.workspace.rules.audit(&project.distinct_calls(), holds_secret)
 }
@@ -49,6 +47,10 @@ pub(crate) fn propose(
         let what =
             format!("{} {}{}", rules.len(), list.map(|it| format!("{it} rule")).unwrap_or_default(), plural(&rules));
         let (title, change) = match list.filter(|_| is_safe) {
+            Some(_) if policy.removal(items[0]).is_none() => {
+                notes.push("failstream does not remove this agent's rules, so this needs an edit by hand.".to_owned());
+                (format!("Remove {what} from `{shown}`: {}", fault(kind)), Change::default())
+            }
             Some(list) => {
                 let unmasked = Some(unmasked(policy, &items)).filter(|written| *written != rules);
                 let removal = Removal { file: file.clone(), list, keeps_first, unmasked };

@@ -133,8 +133,8 @@ impl Workspace {
         destination.settings.clone().or_else(usual).ok_or_else(|| self.lack(destination))
     }
 
-    pub(crate) fn settings_edits(&self, change: &Change) -> Vec<edit::Change> {
-        self.client.settings_edits(change)
+    pub(crate) fn settings_edits(&self, file: &Path, change: &Change) -> Result<Vec<edit::Change>, Error> {
+        self.client.settings_edits(&self.place, file, change).map_err(|error| Error::in_file(file)(error.into()))
     }
 
     /// Whether it adds a rule with a path from the project's root.

@@ -326,7 +326,7 @@ pub struct UndoArgs {
 
 #[derive(Debug, Args)]
 pub struct CheckArgs {
-    /// Whose rules: claude-code or codex
+    /// Whose rules: claude-code, codex, gemini or opencode
     #[arg(long, default_value = CLAUDE_CODE)]
     pub agent: String,
     /// The folder that the client runs in
@@ -338,10 +338,10 @@ pub struct CheckArgs {
     /// The call's input, such as '{"command": "npm test"}'
     #[arg(long, value_name = "JSON")]
     pub input: String,
-    /// One more settings file, as with Claude Code's --settings, or one more .rules file
+    /// One more file of settings or rules, as with Claude Code's --settings
     #[arg(long, value_name = "FILE")]
     pub settings: Option<PathBuf>,
-    /// The permission mode, or Codex's approval policy [default: the one that the settings choose]
+    /// The permission mode, or the approval policy [default: the one that the settings choose]
     #[arg(long)]
     pub mode: Option<String>,
 }

@@ -2,10 +2,10 @@
 
 use std::{fs, path};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use failstream_analysis::{folders, rules};
 use failstream_policy::Decision;
-use failstream_ratchet::{AGENTS, Agent, CLAUDE_CODE, Capabilities, Place, TypedCall, agent};
+use failstream_ratchet::{AGENTS, Agent, CLAUDE_CODE, Place, TypedCall, agent};
 use failstream_report::text::printable;
 use failstream_report::{Format, Listing, ratchet};
 use serde_json::Value;
@@ -14,13 +14,10 @@ use crate::app::{App, agent_name};
 use crate::cli::{CheckArgs, Filters, ReplayArgs};
 use crate::terminal::warn;
 
-fn agents_that(can: fn(Capabilities) -> bool) -> String {
-    AGENTS.iter().filter(|it| can(it.capabilities())).map(|it| it.name()).collect::<Vec<_>>().join(" and ")
-}
-
 fn agent_with_rules(typed: &str) -> Result<&'static dyn Agent> {
-    let (name, known) = (agent_name(typed), agents_that(|it| it.has_rules));
-    ensure!(agent(&name).capabilities().has_rules, "failstream knows the rules of {known} only, not of {name}");
+    let name = agent_name(typed);
+    let known = Vec::from_iter(AGENTS.iter().filter(|it| it.capabilities().has_rules).map(|it| it.name())).join(", ");
+    ensure!(agent(&name).capabilities().has_rules, "failstream knows no rules of {name}, only those of {known}");
     Ok(agent(&name))
 }
 
@@ -57,10 +54,8 @@ pub fn replay(app: &App, args: &ReplayArgs) -> Result<()> {
 }
 
 pub fn audit_settings(app: &App, filters: &Filters) -> Result<()> {
-    if let Some(name) = filters.agent.as_deref().map(agent_name).filter(|name| !agent(name).capabilities().has_audit) {
-        bail!("failstream audits the settings of {} only, not of {name}", agents_that(|it| it.has_audit));
-    }
-    let items = rules::audit(&app.setup, filters.scope()?, filters.project.as_deref())?;
+    let agent = filters.agent.as_deref().map(agent_with_rules).transpose()?.map(|it| it.name());
+    let items = rules::audit(&app.setup, filters.scope()?, filters.project.as_deref(), agent)?;
     let columns = if app.format == Format::Table {
         "kind rule file reason"
     } else {

@@ -41,7 +41,7 @@ pub struct Choice {
 pub struct Opening {
     /// In the client's syntax.
     pub rule: String,
-    /// What a person calls it: the rule itself, or the words of a Codex rule.
+    /// What a person calls it: the rule itself, or the words of its command.
     pub name: String,
     /// The calls that stop asking once this rule joins those before it. Empty for a rule that is of
     /// use only together with a later one.
@@ -88,7 +88,7 @@ pub enum Obstacle {
     #[error("only the exact command would be safe, and a Codex rule also admits further arguments")]
     OnlyExact,
     /// Such as `cat` or `touch`.
-    #[error("it works on the files that it is given, and outside the sandbox that could be any file")]
+    #[error("it works on the files that it is given, and a rule would open every file to it")]
     AnyFile,
     /// Such as `.git` or `.claude`.
     #[error("it writes to a protected path, which no rule unlocks")]

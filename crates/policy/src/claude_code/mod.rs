@@ -38,13 +38,12 @@ mod mode;
 mod open;
 mod outline;
 mod path_pattern;
-mod paths;
+pub(crate) mod paths;
 mod policy;
 mod profile;
 mod rule;
 mod settings;
 
-pub use audit::{AuditItem, AuditKind};
 pub use call::Call;
 pub use delegate::DelegateFile;
 pub(crate) use delegate::entry as front_matter_entry;

@@ -24,7 +24,7 @@ const WINDOWS_DEVICES: &str = "
     con prn aux nul com1 com2 com3 com4 com5 com6 com7 com8 com9 lpt1 lpt2 lpt3 lpt4 lpt5 lpt6 lpt7 lpt8 lpt9";
 
 /// `path` made absolute against `base`, without `.` and `..`. `C:\a` becomes `/c/a`.
-pub(super) fn absolute(path: &str, base: &str) -> String {
+pub(crate) fn absolute(path: &str, base: &str) -> String {
     let joined = match path.as_bytes() {
         [drive, b':', b'\\' | b'/', ..] if drive.is_ascii_alphabetic() => {
             format!("/{}{}", drive.to_ascii_lowercase() as char, path[2..].replace('\\', "/"))
@@ -44,7 +44,7 @@ pub(super) fn absolute(path: &str, base: &str) -> String {
 }
 
 /// As [`absolute`], with a leading `~` read as `home`.
-pub(super) fn expand(path: &str, base: &str, home: &str) -> String {
+pub(crate) fn expand(path: &str, base: &str, home: &str) -> String {
     match path.strip_prefix('~') {
         Some(rest) if rest.is_empty() || rest.starts_with('/') => absolute(&format!(".{rest}"), home),
         _ => absolute(path, base),
@@ -57,11 +57,11 @@ pub(super) fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
     if rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
 }
 
-pub(super) fn is_within(path: &str, folder: &str) -> bool {
+pub(crate) fn is_within(path: &str, folder: &str) -> bool {
     below(path, folder).is_some()
 }
 
-pub(super) fn parent(path: &str) -> &str {
+pub(crate) fn parent(path: &str) -> &str {
     match path.rfind('/') {
         Some(0) | None => "/",
         Some(slash) => &path[..slash],

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use super::rule::Rule;
 use super::starlark::{self, Fault, Invocation, Value};
-use crate::Decision;
 use crate::words::{base_name, listed};
+use crate::{Decision, Scope};
 
 const FUNCTIONS: [&str; 3] = ["prefix_rule", "host_executable", "network_rule"];
 const PROTOCOLS: &str = "http https https_connect http-connect socks5_tcp socks5_udp";
@@ -19,6 +19,8 @@ pub(super) type Executables = BTreeMap<String, Vec<String>>;
 pub struct RulesFile {
     /// Where it is.
     pub path: PathBuf,
+    /// Whose it is.
+    pub scope: Scope,
     /// It counts only once the person trusts the project.
     pub untrusted: bool,
     pub(super) contents: Result<Contents, Fault>,
@@ -33,7 +35,7 @@ pub(crate) struct Contents {
 impl RulesFile {
     /// Never fails: a text whose rules are not known gives a file with a [`fault`](Self::fault).
     pub fn parse(path: PathBuf, text: &str) -> Self {
-        Self { path, untrusted: false, contents: Contents::parse(text) }
+        Self { path, scope: Scope::CommandLine, untrusted: false, contents: Contents::parse(text) }
     }
 
     /// Why its rules are not known.

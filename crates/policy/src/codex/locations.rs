@@ -1,6 +1,5 @@
 //! Finds the rules files that apply in a project.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use toml::{Table, Value};
@@ -8,6 +7,7 @@ use toml::{Table, Value};
 use super::{Fault, Mode, RulesFile};
 use crate::Scope;
 use crate::edit::{read_file, read_regular};
+use crate::folders::{project_folders, regular_files};
 
 /// The client appends to `default.rules` while it runs, so our rules have a file of their own.
 const OWN_FILE: &str = "rules/failstream.rules";
@@ -42,14 +42,20 @@ impl Locations {
 
     /// The files that exist, in the order in which the client loads them.
     pub fn read_rules(&self) -> Vec<RulesFile> {
-        let shared = [&self.managed_dir, &self.user_dir].into_iter().flatten();
-        let mut files: Vec<RulesFile> = shared.flat_map(|layer| rules_in(layer)).collect();
+        let mut files = Vec::new();
+        for (layer, scope) in [(&self.managed_dir, Scope::Managed), (&self.user_dir, Scope::User)] {
+            files.extend(layer.iter().flat_map(|layer| rules_in(layer)).map(|file| RulesFile { scope, ..file }));
+        }
         let config = self.config();
-        for folder in self.project_folders().into_iter().rev() {
+        for folder in project_folders(&self.project).into_iter().rev() {
             let (layer, untrusted) = (folder.join(".codex"), self.trust(&config, folder) != Some("trusted"));
             // Started in the home folder, the project's layer is the user's.
             if Some(&layer) != self.user_dir.as_ref() {
-                files.extend(rules_in(&layer).into_iter().map(|file| RulesFile { untrusted, ..file }));
+                files.extend(rules_in(&layer).into_iter().map(|file| RulesFile {
+                    scope: Scope::Project,
+                    untrusted,
+                    ..file
+                }));
             }
         }
         files.extend(self.extra_rules.clone().map(read));
@@ -71,15 +77,6 @@ impl Locations {
         state.is_some_and(|it| it.get("trusted_hash").is_some() && it.get("enabled") != Some(&Value::Boolean(false)))
     }
 
-    /// From the project up to its repository's root.
-    fn project_folders(&self) -> Vec<&Path> {
-        if !self.project.is_absolute() || !self.project.is_dir() {
-            return Vec::new();
-        }
-        let above = self.project.ancestors().position(|folder| folder.join(".git").exists()).unwrap_or(0);
-        self.project.ancestors().take(above + 1).collect()
-    }
-
     fn config(&self) -> Table {
         let text = self.user_dir.as_ref().and_then(|folder| read_file(&folder.join("config.toml")).ok()?);
         text.and_then(|text| text.parse().ok()).unwrap_or_default()
@@ -88,23 +85,17 @@ impl Locations {
     fn trust<'a>(&self, config: &'a Table, folder: &Path) -> Option<&'a str> {
         let level = |folder: &Path| config.get("projects")?.get(folder.to_str()?)?.get("trust_level")?.as_str();
         let spellings = |folder: &Path| level(folder).or_else(|| level(&folder.canonicalize().ok()?));
-        spellings(folder).or_else(|| spellings(self.project_folders().last()?))
+        spellings(folder).or_else(|| spellings(project_folders(&self.project).last()?))
     }
 }
 
-/// The client skips symbolic links.
 fn rules_in(layer: &Path) -> Vec<RulesFile> {
-    let entries = fs::read_dir(layer.join("rules")).into_iter().flatten().flatten();
-    let files = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file()));
-    let mut paths: Vec<PathBuf> = files.map(|entry| entry.path()).collect();
-    paths.retain(|path| path.extension().is_some_and(|extension| extension == "rules"));
-    paths.sort();
-    paths.into_iter().map(read).collect()
+    regular_files(&layer.join("rules"), "rules").into_iter().map(read).collect()
 }
 
 fn read(path: PathBuf) -> RulesFile {
     match read_regular(&path).and_then(|bytes| std::io::read_to_string(&bytes[..])) {
         Ok(text) => RulesFile::parse(path, &text),
-        Err(error) => RulesFile { path, untrusted: false, contents: Err(Fault::Unreadable(error.to_string())) },
+        Err(error) => RulesFile { contents: Err(Fault::Unreadable(error.to_string())), ..RulesFile::parse(path, "") },
     }
 }

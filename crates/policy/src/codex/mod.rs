@@ -14,6 +14,7 @@
 //! # Ok::<(), failstream_policy::RuleError>(())
 //! ```
 
+mod audit;
 mod call;
 mod file;
 mod judge;

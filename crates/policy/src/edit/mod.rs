@@ -20,6 +20,8 @@ mod draft;
 mod file;
 mod hook;
 mod json;
+mod permissions;
+mod policies;
 mod receipt;
 mod rules;
 mod settings;
@@ -61,6 +63,12 @@ pub enum Change {
     SetTools { tools: Vec<String> },
     /// Appends a `prefix_rule`, as failstream writes it, to a `.rules` file.
     AppendRule { rule: String },
+    /// Appends a `[[rule]]` table to one of Gemini CLI's policy files.
+    AppendPolicy { list: Decision, rule: String },
+    /// Adds a pattern under `permission.bash` for OpenCode. Make it with
+    /// [`Policy::addition`](crate::opencode::Policy::addition), which knows `otherwise`: what other files decide
+    /// about all commands.
+    AddPermission { list: Decision, rule: String, otherwise: Option<Decision> },
     /// Appends a list item to the marked block of a Markdown file. Make it with
     /// [`InstructionFile::add_line`](crate::claude_code::InstructionFile::add_line), which knows the `imports`:
     /// the files that a new block names, so that they stay loaded.
@@ -121,6 +129,8 @@ pub fn apply(changes: &[Change], old: Option<&str>) -> Result<Edited, EditError>
             }
             Change::SetTools { tools } => delegate::set_tools(&mut text, tools)?,
             Change::AppendRule { rule } => rules::append_rule(&mut text, rule)?,
+            Change::AppendPolicy { list, rule } => policies::append(&mut text, *list, rule)?,
+            Change::AddPermission { list, rule, otherwise } => permissions::add(&mut text, *list, rule, *otherwise)?,
             Change::AddLine { line, imports } => block::add_line(&mut text, line, imports)?,
         };
         steps.extend(step);

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::hook::Hook;
-use super::{Change, EditError, block, delegate, rules, settings};
+use super::{Change, EditError, block, delegate, permissions, policies, rules, settings};
 use crate::Decision;
 
 /// The record of one [`apply`](super::apply). Of the old file it holds only the span that changed.
@@ -69,6 +69,18 @@ pub(super) enum Step {
     AppendedRule {
         rule: String,
         owns_file: bool,
+    },
+    AppendedPolicy {
+        list: Decision,
+        rule: String,
+    },
+    /// `was` is about the values of `permission` and of `bash`.
+    AddedPermission {
+        list: Decision,
+        rule: String,
+        otherwise: Option<Decision>,
+        previous: Option<String>,
+        was: [permissions::Was; 2],
     },
     /// `owns_file` says that the file held nothing but the block.
     AddedLine {
@@ -174,6 +186,8 @@ impl Step {
                 Change::SetTools { tools: line.trim_start_matches("tools: ").split(", ").map(str::to_owned).collect() }
             }
             Self::AppendedRule { rule, .. } => Change::AppendRule { rule },
+            Self::AppendedPolicy { list, rule } => Change::AppendPolicy { list, rule },
+            Self::AddedPermission { list, rule, otherwise, .. } => Change::AddPermission { list, rule, otherwise },
             Self::AddedLine { line, .. } => Change::AddLine { line, imports: Vec::new() },
         }
     }
@@ -201,6 +215,10 @@ impl Step {
             Self::AppendedRule { rule, .. } => {
                 rules::withdraw_rule(text, rule);
                 Ok(())
+            }
+            Self::AppendedPolicy { list, rule } => policies::withdraw(text, *list, rule),
+            Self::AddedPermission { list, rule, otherwise, previous, was } => {
+                permissions::withdraw(text, *list, rule, *otherwise, previous.as_deref(), *was)
             }
             Self::AddedLine { line, .. } => block::remove_line(text, line),
         }

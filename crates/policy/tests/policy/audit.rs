@@ -1,7 +1,8 @@
 //! The audit of settings files.
 
-use failstream_policy::claude_code::{AuditItem, AuditKind, Call, Policy};
+use failstream_policy::claude_code::{Call, Policy};
 use failstream_policy::edit::Change;
+use failstream_policy::{AuditItem, AuditKind};
 use failstream_policy::{Decision, Scope};
 use serde_json::json;
 

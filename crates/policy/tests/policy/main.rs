@@ -8,5 +8,6 @@ mod codex_verdicts;
 mod edit;
 mod files;
 mod matcher;
+mod native_verdicts;
 mod open;
 mod support;

@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use failstream_policy::codex::{self, Call, Fate, Locations, Mode, Policy};
-use failstream_policy::{Boundary, Choice, Decision, RuleError, Scope, edit};
+use failstream_policy::{AuditItem, Boundary, Choice, Decision, RuleError, Scope, edit};
 use serde_json::Value;
 
 use super::folders::Place;
 use super::interface::{Agent, Capabilities, Checked, TypedCall, in_words};
-use super::rules::{Denial, Rules};
+use super::rules::{Denial, Rules, SecretTest};
 use crate::change::Change;
 use crate::history::PastCall;
 use crate::trim::Compaction;
@@ -84,8 +84,8 @@ impl Agent for Codex {
         (!content["hooks"].as_object()?.iter().all(is_approved)).then(|| advice.to_owned())
     }
 
-    fn settings_edits(&self, change: &Change) -> Vec<edit::Change> {
-        change.rules.iter().cloned().map(|rule| edit::Change::AppendRule { rule }).collect()
+    fn settings_edits(&self, _: &Place, _: &Path, change: &Change) -> Result<Vec<edit::Change>, RuleError> {
+        Ok(change.new_rules().map(|(_, rule)| edit::Change::AppendRule { rule: rule.clone() }).collect())
     }
 
     fn rules(&self, place: &Place) -> Box<dyn Rules> {
@@ -191,5 +191,9 @@ impl Rules for Policy {
 
     fn faults(&self) -> Vec<String> {
         Policy::faults(self).collect()
+    }
+
+    fn audit(&self, calls: &[&PastCall], holds_secret: SecretTest) -> Vec<AuditItem> {
+        Policy::audit(self, &Vec::from_iter(calls.iter().map(|call| parsed(call))), holds_secret)
     }
 }

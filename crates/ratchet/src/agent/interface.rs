@@ -17,16 +17,16 @@ use crate::trim::Compaction;
 /// What can be proposed for an agent besides instructions.
 #[derive(Debug, Clone, Copy)]
 pub struct Capabilities {
-    /// [`Agent::rules`] decides its calls.
+    /// [`Agent::rules`] decides its calls, and can be audited.
     pub has_rules: bool,
-    /// Its rules can be audited.
-    pub has_audit: bool,
     /// How each of its rules starts, if no other agent's do.
     pub rule_start: Option<&'static str>,
     /// A rule's own text says whether it allows or denies.
     pub rules_name_their_decision: bool,
     /// The rule for the commands that match a pattern in which `*` stands for any text.
     pub wildcard_rule: Option<fn(&str) -> String>,
+    /// What a person must know before they add any rule.
+    pub rule_warning: Option<&'static str>,
     /// Where an allow rule also takes its commands out of a sandbox: the warning that says so.
     pub sandbox_warning: Option<&'static str>,
     /// The environment variable of its settings that holds a command's default time limit, in milliseconds.
@@ -53,10 +53,10 @@ pub struct StopHook {
 impl Capabilities {
     pub const INSTRUCTIONS_ONLY: Self = Self {
         has_rules: false,
-        has_audit: false,
         rule_start: None,
         rules_name_their_decision: false,
         wildcard_rule: None,
+        rule_warning: None,
         sandbox_warning: None,
         timeout_setting: None,
         output_setting: None,
@@ -129,8 +129,8 @@ pub trait Agent: Debug + Sync {
     }
 
     /// What a change does to the file for rules and settings.
-    fn settings_edits(&self, _change: &Change) -> Vec<edit::Change> {
-        Vec::new()
+    fn settings_edits(&self, _place: &Place, _file: &Path, _change: &Change) -> Result<Vec<edit::Change>, RuleError> {
+        Ok(Vec::new())
     }
 
     /// Whether a rule holds a path from the project's root, which would name something else in the user's files.

@@ -2,6 +2,7 @@
 
 mod claude_code;
 mod codex;
+mod commands;
 mod folders;
 mod gemini;
 mod interface;

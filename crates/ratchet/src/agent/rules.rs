@@ -4,8 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Debug;
 use std::path::Path;
 
-use failstream_policy::claude_code::AuditItem;
-use failstream_policy::{Boundary, Choice, Decision, RuleError, edit};
+use failstream_policy::{AuditItem, Boundary, Choice, Decision, RuleError, edit};
 use serde_json::Value;
 
 use crate::history::PastCall;
@@ -99,7 +98,7 @@ pub trait Rules: Debug + Send + Sync {
         Vec::new()
     }
 
-    /// The edit that removes an item of the audit.
+    /// The edit that removes an item of the audit, if failstream can make it.
     fn removal(&self, _item: &AuditItem) -> Option<edit::Change> {
         None
     }

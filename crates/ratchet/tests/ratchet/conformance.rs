@@ -73,6 +73,8 @@ fn is_moved_by_its_variables(agent: &dyn Agent) {
 
 fn obeys_the_rule_that_is_written(agent: &dyn Agent) {
     let (machine, name) = (Machine::new(), agent.name());
+    // OpenCode asks only where it is told to.
+    machine.write("home/.config/opencode/opencode.json", r#"{"permission": {"bash": "ask"}}"#);
     let calls: Vec<_> = (0..3).map(|number| machine.call(name, number, "cargo test")).collect();
     let proposals = machine.proposals(name, &calls, &[]);
     let place = Place { project: machine.path("project"), folders: machine.folders() };

@@ -1,13 +1,12 @@
 //! What can be told about a rule from its own text.
 
 use crate::Decision;
+use crate::audit::{MAX_REUSABLE_BYTES, ONE_OFF};
 use crate::claude_code::command_pattern::CommandPattern;
 use crate::claude_code::paths;
 use crate::claude_code::rule::{Rule, Target};
 use crate::programs::ends_in_command_name;
 use crate::words::{is_assignment, listed};
-
-const MAX_REUSABLE_BYTES: usize = 200;
 
 /// Approving a script of several lines can save each line as a rule.
 const SYNTAX_WORDS: &str = "do done then else elif fi esac for while until if case in { } EOF";
@@ -109,7 +108,7 @@ pub(super) fn junk(rule: &Rule) -> Option<&'static str> {
     if listed(SYNTAX_WORDS, first) || first.starts_with('#') || first.starts_with("__NEW_LINE") {
         Some("it is a scrap of shell syntax, not a command")
     } else if text.contains('\n') || text.len() > MAX_REUSABLE_BYTES || (is_exact && text.contains("git commit -m")) {
-        Some("it spells out one command that is unlikely to come again")
+        Some(ONE_OFF)
     } else if is_exact && failstream_shell::split(text).is_none() {
         Some("it is not a whole command")
     } else {

@@ -5,58 +5,13 @@ mod overlap;
 
 use std::borrow::Cow;
 use std::collections::HashSet;
-use std::path::PathBuf;
-
-use serde::Serialize;
 
 use super::judge::Judge;
 use super::rule::Rule;
 use super::{Call, Mode, Policy, SettingsFile};
+use crate::audit::{ANY_PROGRAM, HOLDS_SECRET, UNUSED};
 use crate::edit::Change;
-use crate::{Decision, Scope};
-
-/// What is wrong. A rule is reported once, under the first kind that fits.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum AuditKind {
-    /// The client ignores the file, or all its allow rules, without saying so.
-    IgnoredFile,
-    /// The rule's text holds a secret.
-    Secret,
-    /// The rule can match no call.
-    Dead,
-    /// An allow rule leaves open which program runs.
-    AnyProgram,
-    /// Another rule means the same.
-    Duplicate,
-    /// A wider or stricter rule decides every call that this one matches.
-    Shadowed,
-    /// An allow rule is a scrap of shell syntax, or a command that will not come again.
-    Junk,
-    /// None of the given calls matched this allow rule.
-    Unused,
-}
-
-/// One finding of [`Policy::audit`]. It holds no secret, so it can be shown and stored.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-pub struct AuditItem {
-    /// What is wrong.
-    pub kind: AuditKind,
-    /// As written, except that a rule with a secret is only `Tool(…)`. `None` for a whole file.
-    pub rule: Option<String>,
-    /// The list that the rule stands in.
-    pub list: Option<Decision>,
-    /// Its place among the rules of that list, from 0.
-    pub position: Option<usize>,
-    /// The settings file.
-    pub file: PathBuf,
-    /// The file's scope.
-    pub scope: Scope,
-    /// Why it is reported.
-    pub reason: String,
-    /// Removing it lets nothing more through, and loses no restriction that someone intended.
-    pub safe_to_remove: bool,
-}
+use crate::{AuditItem, AuditKind, Decision, Scope};
 
 /// A rule as it stands in a file.
 struct Written<'a> {
@@ -146,17 +101,7 @@ impl Policy {
             None if file.untrusted => "its allow rules are ignored until the workspace is trusted".to_owned(),
             None => return None,
         };
-        let (file, scope) = (file.path.clone(), file.scope);
-        Some(AuditItem {
-            kind: AuditKind::IgnoredFile,
-            rule: None,
-            list: None,
-            position: None,
-            file,
-            scope,
-            reason,
-            safe_to_remove: false,
-        })
+        Some(AuditItem::ignored_file(&file.path, file.scope, reason))
     }
 
     pub(super) fn live_rule(&self, text: &str, list: Decision) -> Result<Rule, &'static str> {
@@ -180,10 +125,7 @@ impl Policy {
 
 fn fault(written: &Written, all: &[Written], used: Option<&HashSet<String>>) -> Option<(AuditKind, String)> {
     if written.has_secret {
-        return Some((
-            AuditKind::Secret,
-            "it holds what looks like a secret; remove the rule and replace the secret".to_owned(),
-        ));
+        return Some((AuditKind::Secret, HOLDS_SECRET.to_owned()));
     }
     let rule = match &written.rule {
         Ok(rule) => rule,
@@ -191,7 +133,7 @@ fn fault(written: &Written, all: &[Written], used: Option<&HashSet<String>>) -> 
     };
     let allows = written.list == Decision::Allow;
     if allows && rule.allows_any_program() {
-        return Some((AuditKind::AnyProgram, "it lets the agent run any program without asking".to_owned()));
+        return Some((AuditKind::AnyProgram, ANY_PROGRAM.to_owned()));
     }
     let naming = |other: &Written| format!("the {} rule {} in {}", other.list, other.text, other.file.path.display());
     if let Some(other) = all.iter().find(|other| overlap::repeats(written, other)) {
@@ -205,7 +147,7 @@ fn fault(written: &Written, all: &[Written], used: Option<&HashSet<String>>) -> 
     }
     let shows_use = !rule.is_exception() && !rule.is_unjudged();
     let is_unused = written.must_be_used() && shows_use && !used?.contains(written.text);
-    is_unused.then(|| (AuditKind::Unused, "none of the recorded calls needed it".to_owned()))
+    is_unused.then(|| (AuditKind::Unused, UNUSED.to_owned()))
 }
 
 fn is_safe_to_remove(written: &Written, kind: AuditKind, all: &[Written]) -> bool {

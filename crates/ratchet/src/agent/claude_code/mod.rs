@@ -39,7 +39,6 @@ impl Agent for ClaudeCode {
     fn capabilities(&self) -> Capabilities {
         Capabilities {
             has_rules: true,
-            has_audit: true,
             wildcard_rule: Some(|pattern| format!("Bash({pattern})")),
             timeout_setting: Some("BASH_DEFAULT_TIMEOUT_MS"),
             output_setting: Some("BASH_MAX_OUTPUT_LENGTH"),
@@ -92,8 +91,8 @@ impl Agent for ClaudeCode {
         Some(format!("`{key}` in {file} turns it off."))
     }
 
-    fn settings_edits(&self, change: &Change) -> Vec<edit::Change> {
-        change.settings_edits()
+    fn settings_edits(&self, _: &Place, _: &Path, change: &Change) -> Result<Vec<edit::Change>, RuleError> {
+        Ok(change.settings_edits())
     }
 
     fn is_anchored(&self, rule: &str) -> bool {

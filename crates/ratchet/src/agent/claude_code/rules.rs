@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use failstream_policy::claude_code::{AuditItem, Call, Policy};
-use failstream_policy::{Boundary, Choice, Decision, RuleError, edit};
+use failstream_policy::claude_code::{Call, Policy};
+use failstream_policy::{AuditItem, Boundary, Choice, Decision, RuleError, edit};
 use serde_json::Value;
 
 use super::calls::{self, mode, outline, parsed};
