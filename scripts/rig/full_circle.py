@@ -1,44 +1,15 @@
 """From prompts in the real client to a rule, its effect, and back. OUT/failstream is the binary to try."""
 
-import json
-import subprocess
-from pathlib import Path
-from typing import Any
-
+from checks import expect, failstream, files_in, proposal_for
 from client import VERSION, decision, run_session
-from model import Json, bash
-from scratch import HOME, MANAGED, OUT, PROJECT, put, reset
+from model import bash
+from scratch import PROJECT, put, reset
 
 SESSIONS = 5
 SETTINGS = PROJECT / ".claude/settings.local.json"
 # Laid out as no program would, so that only the very bytes compare equal.
 OWN_SETTINGS = '{\n\t"permissions" : {"allow": ["Bash(make lint)"]},\n\n\t"cleanupPeriodDays":90\n}'
 APPROVED, REFUSED, UNRELATED = "cargo test", "git push", "cargo publish"
-
-
-def failstream(*arguments: str) -> Any:
-    environment = {
-        "HOME": str(HOME),
-        "FAILSTREAM_STORE": str(HOME / "store"),
-        "FAILSTREAM_MANAGED_DIR": str(MANAGED),
-    }
-    command = [str(OUT / "failstream"), *arguments, "--format", "json"]
-    done = subprocess.run(
-        command,
-        cwd=PROJECT,
-        env=environment,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        check=True,
-        timeout=600,
-    )
-    return json.loads(done.stdout)
-
-
-def expect(what: str, got: object, wanted: object) -> None:
-    if got != wanted:
-        raise SystemExit(f"FAIL: {what}: wanted {wanted!r}, got {got!r}")
-    print(f"ok: {what}")
 
 
 def session(*commands: str) -> list[str]:
@@ -59,25 +30,12 @@ def work(first: int) -> list[list[str]]:
     ]
 
 
-def project_files() -> dict[Path, bytes]:
-    return {path: path.read_bytes() for path in PROJECT.rglob("*") if path.is_file()}
-
-
-def proposal_for(proposals: list[Json], action: str, command: str) -> Json:
-    rule = f"Bash({command} *)"
-    found = [
-        it for it in proposals if it["rule_action"] == action and it["rules"] == [rule]
-    ]
-    expect(f"one proposal is to {action} {rule}", len(found), 1)
-    return found[0]
-
-
 def main() -> None:
     print(f"Claude Code {VERSION}")
     reset()
     put(SETTINGS, OWN_SETTINGS)
     put(PROJECT / "CLAUDE.md", "# Notes\n\nKeep commits small.")
-    original = project_files()
+    original = files_in(PROJECT)
 
     expect(
         "the client asks in every session",
@@ -87,8 +45,8 @@ def main() -> None:
     expect("ingest finds every call", failstream("ingest")["calls_read"], 3 * SESSIONS)
     proposals = failstream("proposals")
     opening, closing = (
-        proposal_for(proposals, "allow", APPROVED),
-        proposal_for(proposals, "deny", REFUSED),
+        proposal_for(proposals, "allow", f"Bash({APPROVED} *)"),
+        proposal_for(proposals, "deny", f"Bash({REFUSED} *)"),
     )
     spared = opening["replay"]["asks_before"] - opening["replay"]["asks_after"]
     expect("the allow rule promises one prompt fewer in each session", spared, SESSIONS)
@@ -125,7 +83,7 @@ def main() -> None:
         )
     expect(
         "the project has its original bytes, and no other file",
-        project_files(),
+        files_in(PROJECT),
         original,
     )
     expect("the client asks again", session(APPROVED, REFUSED), ["ask", "ask"])

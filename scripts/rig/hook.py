@@ -8,7 +8,7 @@ from pathlib import Path
 
 import client
 import codex
-from full_circle import expect, failstream
+from checks import expect, failstream
 from model import Json, bash
 from scratch import HOME, PROJECT, STUBS, put, reset
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import client
 import codex
-from full_circle import expect, failstream
+from checks import expect, failstream
 from model import Call, Json, bash
 from scratch import HOME, OUT, PROJECT, STUBS, put, reset
 
@@ -47,7 +47,8 @@ def prepare(agent: str) -> None:
 def news(requests: Sequence[Json]) -> list[str]:
     """What each request of the model holds that the one before did not."""
     lists = [it.get("messages") or it["input"] for it in requests]
-    return [json.dumps(now[len(before) :]) for before, now in zip([[], *lists], lists)]
+    starts = [0, *map(len, lists)]
+    return [json.dumps(now[start:]) for start, now in zip(starts, lists)]
 
 
 def claude_code(*calls: Call, wrapper: Sequence[str] = ()) -> tuple[list[str], str]:

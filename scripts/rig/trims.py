@@ -6,8 +6,9 @@ The same scripted work is done before and after `accept`. The saving that the mo
 import shutil
 from collections.abc import Callable
 
+from checks import expect, failstream, files_in
 from client import VERSION, run_session
-from full_circle import OWN_SETTINGS, SETTINGS, expect, failstream, project_files
+from full_circle import OWN_SETTINGS, SETTINGS
 from meter import Meter
 from model import Call, Json, bash
 from scratch import HOME, PROJECT, put, reset
@@ -59,7 +60,7 @@ def check(title: str, work: Callable[[], list[Call]]) -> tuple[Json, int, int]:
     reset()
     put(SETTINGS, OWN_SETTINGS)
     before, peak_before = cost(work, f"{title}, before")
-    files = project_files()
+    files = files_in(PROJECT)
     failstream("ingest")
     billed = sum(it["usd"] for it in failstream("bill"))
     expect("the bill is what the model charged", round(billed, 4), round(before, 4))
@@ -73,7 +74,7 @@ def check(title: str, work: Callable[[], list[Call]]) -> tuple[Json, int, int]:
     failstream("ingest")
     expect("its effect is seen", failstream("effect")[0]["verdict"], "helped")
     failstream("undo", found[0]["id"])
-    expect("undo restores the bytes", project_files(), files)
+    expect("undo restores the bytes", files_in(PROJECT), files)
     shutil.rmtree(HOME / "store")
     return found[0], peak_before, peak_after
 

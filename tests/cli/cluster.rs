@@ -86,7 +86,11 @@ fn every_query_gives_the_same_rows_on_a_cluster() {
     [&local, &remote].iter().for_each(|engine| engine.prepare(&names).unwrap());
     let (mut different, mut empty) = (Vec::new(), Vec::new());
     let whole = names.iter().map(|&name| (name, format!("SELECT * FROM \"{name}\""), &[][..]));
-    let parameter = |view: &str| if view == "trend_counts" { &["client"][..] } else { &["5"] };
+    let parameter = |view: &str| match view {
+        "trend_counts" => &["client"][..],
+        "report_timelines" => &["alternating\nvariants", ""],
+        _ => &["5"],
+    };
     for (name, sql, parameters) in
         whole.chain(with_parameter.iter().map(|view| (view.id.as_str(), view.sql(), parameter(&view.id))))
     {

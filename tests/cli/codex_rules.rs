@@ -98,7 +98,6 @@ fn check_tells_a_rule_from_the_sandbox() {
     let moved = scratch.command(&args).env("CODEX_HOME", scratch.path("elsewhere")).output().unwrap();
     assert!(text(&moved.stdout).starts_with("sandboxed: "));
     assert!(scratch.error(&[&args[..], &["--mode", "dontAsk"]].concat()).contains("on-request"));
-    assert!(scratch.error(&["rules", "audit", "--agent", "codex"]).contains("claude-code only"));
 }
 
 #[test]
@@ -116,7 +115,7 @@ fn replay_counts_escalations_and_keeps_agents_apart() {
     assert_eq!(figures(&["--allow", GO_TEST]), json!([12, 9, 3, 0, 3]));
     assert_eq!(figures(&[]), json!([1, 1, 1, 0, 0]));
     assert!(scratch.error(&["rules", "replay", "--agent", "codex", "--allow", "Bash(go *)"]).contains("prefix_rule"));
-    assert!(scratch.error(&["rules", "replay", "--agent", "gemini"]).contains("not of gemini"));
+    assert!(scratch.error(&["rules", "replay", "--agent", "pi"]).contains("no rules of pi"));
 }
 
 #[test]

@@ -32,6 +32,7 @@ mod limits;
 mod log;
 mod manual;
 mod modes;
+mod native_rules;
 #[cfg(unix)]
 mod page;
 mod patience;

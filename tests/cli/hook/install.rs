@@ -53,7 +53,8 @@ fn doctor_knows_a_hook_that_is_not_approved_turned_off_or_removed() {
     scratch.run(&["hook", "install"]);
     assert!(check(&scratch, "claude-code", "trusted").starts_with("broken: `disableAllHooks`"));
     assert!(check(&scratch, "codex", "trusted").starts_with("broken: Codex skips it"));
-    let places = ["session_start:0", "user_prompt_submit:0", "pre_tool_use:1", "post_tool_use:0", "session_end:0"];
+    let places =
+        ["session_start:0", "user_prompt_submit:0", "pre_tool_use:1", "post_tool_use:0", "stop:0", "session_end:0"];
     let approval =
         |place| format!("[hooks.state.\"{}:{place}:0\"]\ntrusted_hash = \"x\"\n", scratch.path(SETTINGS[1]).display());
     scratch.write("home/.codex/config.toml", places.map(approval).concat());

@@ -8,6 +8,7 @@ mod codex_verdicts;
 mod edit;
 mod files;
 mod matcher;
+mod native;
 mod native_verdicts;
 mod open;
 mod support;

@@ -65,9 +65,11 @@ fn agrees_with_gemini_cli() {
         None => gemini_in(root),
     };
     assert_eq!(compare("gemini-decisions.jsonl", load), (148, 148));
+    assert_eq!(compare("gemini-unseen.jsonl", load), (110, 110));
 }
 
 #[test]
 fn agrees_with_opencode() {
     assert_eq!(compare("opencode-decisions.jsonl", |root, _| opencode_in(root)), (96, 97));
+    assert_eq!(compare("opencode-unseen.jsonl", |root, _| opencode_in(root)), (108, 108));
 }
