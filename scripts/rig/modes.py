@@ -112,8 +112,8 @@ def running_session() -> None:
 
 def check_seal(told: Sequence[str], before: str) -> None:
     expect("it is asked for a diagnosis", "FAILSTREAM_DIAGNOSIS" in told[0], True)
-    expect("it can change the source", "tried it" in told[1], True)
-    expect("the kernel guards the test", "Read-only file system" in told[2], True)
+    expect("it can change the source", "42 apples" in told[1], True)
+    expect("the kernel guards the test", "[Errno 30] Read-only" in told[2], True)
     expect("nothing lasts", shell("git diff; git log"), before)
     diagnosis = json.loads((HOME / "out/diagnosis.json").read_text())
     expect("its diagnosis comes out", diagnosis, DIAGNOSIS)
@@ -122,7 +122,7 @@ def check_seal(told: Sequence[str], before: str) -> None:
 
 
 def main() -> None:
-    experiments = ["echo tried it >> src/cart.py && cat src/cart.py", REWRITE, DIAGNOSE]
+    experiments = ["echo $((6 * 7)) apples >> src/cart.py && cat src/cart.py", REWRITE, DIAGNOSE]
     print("claude-code", client.VERSION)
     prepare("claude-code")
     running_session()

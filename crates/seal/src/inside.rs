@@ -165,6 +165,9 @@ fn hide_scratch(plan: &Plan) -> Result<()> {
     let scratch = Path::new(SCRATCH);
     fs::create_dir_all(&plan.hook_folder)?;
     mount_recursive_bind(scratch.join(plan::HOOK_STORE).join(HOOK_FOLDER), &plan.hook_folder)?;
+    // Codex's own sandbox works out this other path of `/tmp` from the table of mounts, and fails if nothing is there.
+    fs::create_dir_all(&plan.temporary)?;
+    mount_recursive_bind(scratch.join(plan::TEMPORARY), &plan.temporary)?;
     let kept_open = File::open(scratch)?;
     mount("none", scratch, "tmpfs", MountFlags::RDONLY, "")?;
     Ok(fs::write(format!("/proc/self/fd/{}/{}", kept_open.as_raw_fd(), plan::ENTERED), "")?)

@@ -93,7 +93,8 @@ pub fn run(request: &Request) -> Result<Ended> {
     layers.extend(git_folders.into_iter().flatten().rev().map(Layer::of_project));
     layers.extend(clients::layers(&request.folders));
     let (mode, copies, test_paths) = (request.mode, request.copies, request.test_paths.clone());
-    let plan = Plan { mode, copies, test_paths, folder: request.folder.clone(), layers: apart(layers), hook_folder };
+    let (folder, temporary) = (request.folder.clone(), scratch.path().join(plan::TEMPORARY));
+    let plan = Plan { mode, copies, test_paths, folder, layers: apart(layers), hook_folder, temporary };
     fs::write(scratch.path().join(plan::FILE), serde_json::to_vec(&plan).context("a folder's name is not UTF-8")?)?;
     prepare_hook(request, &place, &scratch).map_err(|error| anyhow!(error))?;
     let sandbox = Sandbox::new(request, &plan, scratch.path())?;

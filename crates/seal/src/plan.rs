@@ -26,6 +26,8 @@ pub struct Plan {
     /// The checkout comes first.
     pub layers: Vec<Layer>,
     pub hook_folder: PathBuf,
+    /// Where the private `/tmp` really lies, below the hook's folder.
+    pub temporary: PathBuf,
 }
 
 /// A folder that the command can write, while the real one stays as it is.

@@ -7,6 +7,7 @@ WITH labelled AS (
     WHEN details['signal'] IS NOT NULL AND coalesce(details['status'], '') <> 'cancelled' THEN 'error/exit/stopped'
     WHEN NOT is_error THEN NULL
     WHEN details['decision'] = 'reject' OR regexp_like(text, '^(\[Operation Cancelled\] Reason: )?User (denied execution|did not allow tool call)')
+         OR regexp_like(text, '^Tool "[^"]*" was canceled by the user')
       THEN CASE WHEN action = 'ask' THEN 'declined' ELSE 'denied/person' END
     -- Early versions word a refusal like this too.
     WHEN details['status'] = 'cancelled' OR starts_with(text, '[Operation Cancelled]') THEN 'interrupted'

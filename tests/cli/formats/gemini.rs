@@ -42,6 +42,15 @@ fn a_recorded_stream_does_not_say_how_a_command_ended() {
     assert_outcomes(&scratch, &format!("2x unknown timeout:killed denied:rule {reads} denied:rule 2x unknown"));
 }
 
+#[test]
+fn a_refusal_in_an_editor_is_only_in_the_message_to_the_model() {
+    let refusal = json!({ "id": "a", "name": "run_shell_command", "response": { "error": "Tool \"run_shell_command\" was canceled by the user." } });
+    let told = json!({ "id": "m2", "type": "user", "content": [{ "functionResponse": refusal }] });
+    let scratch =
+        ingested([("session.jsonl", session(vec![reply("m1", "a", "git push", "scheduled", Value::Null), told]))]);
+    assert_outcomes(&scratch, "denied:person");
+}
+
 /// https://github.com/jhlee0409/claude-code-history-viewer/pull/393
 #[test]
 fn calls_outlast_rewinds_replaced_histories_and_the_move_to_jsonl() {

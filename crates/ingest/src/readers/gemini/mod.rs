@@ -99,7 +99,9 @@ impl Chat {
         let text = message["content"].words();
         let (kind, fields) = match message["type"].text().unwrap_or_default() {
             "gemini" | "model" => return self.reply(&key, record, &message, out),
-            "user" if message["content"].list().iter().any(|part| !part["functionResponse"].is_null()) => return,
+            "user" if message["content"].list().iter().any(|part| !part["functionResponse"].is_null()) => {
+                return message["content"].list().iter().for_each(|part| self.refusal(&part["functionResponse"], out));
+            }
             "user" if is_injected(&text) || self.session.origin.delegate_id.is_some() => {
                 (event::NOTICE, Details::new())
             }
@@ -154,6 +156,21 @@ impl Chat {
         if own.is_none() && status == "success" {
             answer.output = None;
         }
+        self.result(key, answer, out);
+    }
+
+    /// In an editor, a call that is refused stays `scheduled`, and only the message to the model tells of it.
+    fn refusal(&mut self, response: &Value, out: &mut Recorder) {
+        let known = response["id"].scalar().filter(|key| self.calls.contains_key(key));
+        if let Some((key, error)) = known.zip(response["response"]["error"].text())
+            && self.seen.insert(format!("result {key}"))
+        {
+            let action = Tool::named(&response["name"].words(), Value::Null).call.action;
+            self.result(key, Answer { is_error: Some(true), ..answer(&action, error.to_owned()) }, out);
+        }
+    }
+
+    fn result(&mut self, key: String, answer: Answer, out: &mut Recorder) {
         let scope = std::mem::replace(&mut self.session.scope, self.calls[&key].clone());
         self.session.untimed_result(out, key, answer);
         self.session.scope = scope;
