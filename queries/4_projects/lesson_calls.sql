@@ -9,7 +9,7 @@ WITH known AS (
 )
 SELECT project, call_id, session_id, first_value(CASE kind WHEN 'too_large' THEN 'large_file' ELSE kind END) OVER spellings AS template,
        first_value(mistake) OVER spellings AS subject, r.fix, r.fix_sessions, r.exceptions,
-       r.exceptions = 0 AND (coalesce(r.fix_sessions > 1, false) OR r.kind = 'too_large') AS is_certain, NOT r.still_fails AS is_stale,
+       r.exceptions = 0 AND coalesce(r.fix_sessions > 1, false) AS is_certain, NOT r.still_fails AS is_stale,
        CASE WHEN r.fix IS NOT NULL OR starts_with(r.kind, 'zsh') THEN 1 ELSE 4 END AS rank
 FROM known r
 WINDOW spellings AS (PARTITION BY project, missing, fix, still_fails ORDER BY length(mistake), mistake)

@@ -86,7 +86,12 @@ pub(crate) fn rewrite(it: &Facts) -> Option<Advice> {
 pub(crate) fn parameter(it: &Facts) -> Option<Advice> {
     let (tool, fix) = (quote::name(it.subject.split(' ').next()?)?, it.fix?);
     let (removed, added) = (beyond(it.subject, fix), beyond(fix, it.subject));
-    let (wrong, right) = (|| quote::command(&removed), || quote::remedy(&added, ""));
+    // Where no one value served, the parameter's name says all that is known.
+    let each = |text: &str, quoted: fn(&str) -> Option<String>| {
+        let words = text.split(' ').map(|word| quoted(word.strip_suffix("=...").unwrap_or(word)));
+        Some(quoted(text).and(words.collect::<Option<Vec<_>>>())?.join(" and "))
+    };
+    let (wrong, right) = (|| each(&removed, quote::command), || each(&added, |it| quote::remedy(it, "")));
     line(match (&*removed, &*added) {
         ("", _) => format!("The tool {tool} fails here without {}; always pass it", right()?),
         (_, "") if removed.ends_with("...") => format!("The tool {tool} fails here with {}; leave that out", wrong()?),
@@ -234,4 +239,17 @@ pub(crate) fn guard_sleep(_: &Facts) -> Option<Advice> {
 
 pub(crate) fn guard_isolation(_: &Facts) -> Option<Advice> {
     line("In a background session, enter a worktree before the first edit, and edit only its files")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn parameters_are_named_one_by_one() {
+        let facts =
+            Facts { subject: "Send to=* type=all", fix: Some("Send text=... user=..."), has_timeout_setting: false };
+        let wanted = "The tool `Send` fails here with `to=*` and `type=all`; pass `text` and `user` instead";
+        assert_eq!(parameter(&facts).unwrap().line, wanted);
+    }
 }
