@@ -2,7 +2,10 @@
 
 import json
 import subprocess
-from collections.abc import Sequence
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
 
 import client
 import codex
@@ -42,6 +45,18 @@ def prepare(agent: str) -> None:
     shell("git init -q && git add -A")
     shell("git -c user.name=user -c user.email=user@example.test commit -qm start")
     failstream("hook", "install", "--agent", agent)
+
+
+def wait_for_background_jobs() -> None:
+    """The hook stores a session after its client has ended."""
+    while any(it.parent == OUT for it in running_programs()):
+        time.sleep(0.1)
+
+
+def running_programs() -> Iterator[Path]:
+    for link in Path("/proc").glob("[0-9]*/exe"):
+        with suppress(OSError):
+            yield link.readlink()
 
 
 def news(requests: Sequence[Json]) -> list[str]:
@@ -131,8 +146,7 @@ def main() -> None:
     failstream("modes", "set", "implementation")
     expect("it is handed on", DIAGNOSIS["hypothesis"] in claude_code()[0][0], True)
     failstream("hook", "uninstall")
-    # The last job may still be listing proposals.
-    shell(f"flock {HOME}/store/failstream-hook/background.lock true")
+    wait_for_background_jobs()
 
     print("codex", codex.VERSION)
     prepare("codex")
