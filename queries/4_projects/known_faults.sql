@@ -17,16 +17,23 @@ WITH failed AS (
            AND regexp_like(error, 'no such (column|table)|(column|relation) \S+ does not exist|Unknown column') THEN 'unknown_column:' || program
           END AS fault FROM named)
   WHERE fault IS NOT NULL
+), latest AS (
+  SELECT project, template, subject, session_id, started_at AS last_at FROM faults WHERE template IN ('needs_password', 'ignored_path')
+  QUALIFY row_number() OVER (PARTITION BY project, template, subject ORDER BY started_at DESC NULLS LAST, call_id) = 1
 ), cured AS (
   SELECT f.project, f.subject
-  FROM (SELECT project, template, subject, max(started_at) AS last_at FROM faults
-        WHERE template IN ('needs_password', 'ignored_path') GROUP BY project, template, subject) f
+  FROM latest f
   JOIN successes s ON s.project = f.project AND s.program = CASE WHEN f.template = 'ignored_path' THEN 'git' ELSE f.subject END
   WHERE s.started_at > f.last_at
     AND (s.program = 'sudo' OR (s.family = 'git add' AND strpos(s.line, ' ' || f.subject) > 0 AND strpos(s.line, ' -') = 0))
   GROUP BY f.project, f.subject
   -- A file that git tracks already can be added from an ignored folder.
   HAVING count(DISTINCT s.session_id) > 1 OR f.subject = 'sudo'
+  UNION
+  -- The last session that met it went on to change what git ignores.
+  SELECT f.project, f.subject
+  FROM latest f JOIN call_facts e ON e.session_id = f.session_id AND e.started_at > f.last_at
+  WHERE f.template = 'ignored_path' AND e.action = 'edit' AND e.outcome = 'ok' AND ends_with(e.target, '.gitignore')
 )
 SELECT f.* EXCLUDE (started_at), c.subject IS NOT NULL AS is_stale
 FROM cured c RIGHT JOIN faults f ON c.project = f.project AND c.subject = f.subject

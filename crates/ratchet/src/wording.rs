@@ -225,8 +225,9 @@ pub(crate) fn slow_command(it: &Facts) -> Option<Advice> {
     line(format!("{} outlasts its time limit here; {longer}start it in the background", it.command()?))
 }
 
+/// Reading it whole may have failed, or only have filled the context.
 pub(crate) fn large_file(it: &Facts) -> Option<Advice> {
-    line(format!("{} is too large to read whole; search it, or read a range of lines", it.name()?))
+    line(format!("{} is very long; search it, or read only the lines that you need", it.name()?))
 }
 
 pub(crate) fn large_output(it: &Facts) -> Option<Advice> {
