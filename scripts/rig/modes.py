@@ -137,7 +137,11 @@ def check_seal(told: Sequence[str], before: str) -> None:
 
 
 def main() -> None:
-    experiments = ["echo $((6 * 7)) apples >> src/cart.py && cat src/cart.py", REWRITE, DIAGNOSE]
+    experiments = [
+        "echo $((6 * 7)) apples >> src/cart.py && cat src/cart.py",
+        REWRITE,
+        DIAGNOSE,
+    ]
     print("claude-code", client.VERSION)
     prepare("claude-code")
     running_session()
