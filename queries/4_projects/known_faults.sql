@@ -1,13 +1,16 @@
 -- purpose: Failures whose remedy no later call shows, because it lies with a person or is a way of working. Their messages
---   are well known. Each subject is a word of the agent's own command.
+--   are well known. Each subject is a word of the agent's own command, and so is `branch`, the one that is protected.
 -- view: fixed joins
 WITH failed AS (
   SELECT s.project, s.call_id, s.session_id, s.started_at, s.program, s.line, concat(c.error, chr(10), s.message) AS error
   FROM setbacks s JOIN call_facts c ON c.call_id = s.call_id WHERE s.is_command
 ), named AS (
-  SELECT *, regexp_match(error, 'ignored by one of your \.gitignore files:\s+(\S+)')[1] AS ignored FROM failed
+  SELECT *, regexp_match(error, 'ignored by one of your \.gitignore files:\s+(\S+)')[1] AS ignored,
+         regexp_match(error, 'refs/heads/([\w./-]*\w)')[1] AS rejected
+  FROM failed
 ), faults AS (
-  SELECT DISTINCT project, call_id, session_id, started_at, split_part(fault, ':', 1) AS template, substr(fault, strpos(fault, ':') + 1) AS subject
+  SELECT DISTINCT project, call_id, session_id, started_at, split_part(fault, ':', 1) AS template, substr(fault, strpos(fault, ':') + 1) AS subject,
+         CASE WHEN array_has(string_to_array(line, ' '), rejected) THEN rejected END AS branch
   FROM (SELECT *, CASE
           WHEN program = 'sudo' AND regexp_like(error, 'sudo: a (terminal|password) is required') THEN 'needs_password:sudo'
           WHEN strpos(line, ' install ') > 0 AND strpos(error, 'externally-managed-environment') > 0 THEN 'system_python:pip install'
@@ -35,5 +38,5 @@ WITH failed AS (
   FROM latest f JOIN call_facts e ON e.session_id = f.session_id AND e.started_at > f.last_at
   WHERE f.template = 'ignored_path' AND e.action = 'edit' AND e.outcome = 'ok' AND ends_with(e.target, '.gitignore')
 )
-SELECT f.* EXCLUDE (started_at), c.subject IS NOT NULL AS is_stale
+SELECT f.* EXCLUDE (started_at, branch), min(f.branch) OVER (PARTITION BY f.project, f.template) AS branch, c.subject IS NOT NULL AS is_stale
 FROM cured c RIGHT JOIN faults f ON c.project = f.project AND c.subject = f.subject

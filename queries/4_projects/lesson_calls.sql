@@ -23,7 +23,7 @@ SELECT project, call_id, session_id, 'missing_folder' AS template, subject, fix,
        false AS is_certain, false AS is_stale, 1 AS rank
 FROM lost_folders
 UNION ALL
-SELECT project, call_id, session_id, template, subject, NULL AS fix, NULL AS fix_sessions, 0 AS exceptions,
+SELECT project, call_id, session_id, template, subject, branch AS fix, NULL AS fix_sessions, 0 AS exceptions,
        template IN ('ignored_path', 'protected_branch') AS is_certain, is_stale, 0 AS rank
 FROM known_faults
 UNION ALL

@@ -43,7 +43,10 @@ WITH trials AS (
               ELSE coalesce(t.has_passed_since, false) END AS is_stale
   FROM tallied t JOIN remedies a ON a.lesson = t.lesson
   WHERE a.fix_sessions >= ${min_agreement} * t.sessions AND a.chance_sessions * 2 < a.fix_sessions
-    AND CASE WHEN a.template = 'first_step' THEN t.sessions * 5 >= t.spared ELSE t.failures >= ${min_confidence} * (t.failures + t.passes) END
+    AND CASE WHEN a.template = 'first_step' THEN t.sessions * 5 >= t.spared
+             -- A tool depends on little but its parameters. If these have ever worked, the cause lies in others.
+             WHEN a.template = 'parameter' THEN t.passes = 0
+             ELSE t.failures >= ${min_confidence} * (t.failures + t.passes) END
   QUALIFY row_number() OVER (PARTITION BY a.project, a.template, a.subject ORDER BY a.fix_sessions DESC, length(a.fix) DESC, a.fix) = 1
 )
 SELECT s.project, b.call_id, b.session_id, s.template, s.subject, s.fix, s.fix_sessions, s.exceptions,

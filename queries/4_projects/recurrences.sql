@@ -14,14 +14,20 @@ WITH pooled AS (
 ), votes AS (
   SELECT m.pool, c.fix, count(DISTINCT m.session_id) AS fix_sessions,
          -- Another flag tells more than leaving one out does.
-         CASE WHEN c.fix = min(m.family) THEN 1 ELSE 2 END AS worth
+         CASE WHEN c.fix = min(m.family) THEN 1 ELSE 2 END AS worth,
+         string_to_array(regexp_match(substr(c.fix, length(min(m.family)) + 1), '^ -([a-zA-Z]{1,4})$')[1], NULL) AS letters
   FROM corrections c JOIN pooled m ON m.call_id = c.call_id AND m.mistake_id = c.mistake_id
   GROUP BY m.pool, c.fix
-), fixes AS (
+), agreed AS (
   -- A setup error may be deliberate, such as a gitignored path. Suggest a fix only if half the sessions used it.
   SELECT v.* FROM votes v JOIN groups g ON g.pool = v.pool
   WHERE v.fix_sessions >= least(${min_fix_sessions}, g.sessions) AND (g.kind <> 'setup' OR v.fix_sessions * 2 >= g.sessions)
-  QUALIFY row_number() OVER (PARTITION BY v.pool ORDER BY v.fix_sessions * v.worth DESC, v.fix) = 1
+), fixes AS (
+  -- That `-v` ran does not show that it was enough. Where other sessions needed `-vt`, that serves for both.
+  SELECT a.* FROM agreed a
+  LEFT ANTI JOIN agreed fuller
+    ON fuller.pool = a.pool AND array_has_all(fuller.letters, a.letters) AND NOT array_has_all(a.letters, fuller.letters)
+  QUALIFY row_number() OVER (PARTITION BY a.pool ORDER BY a.fix_sessions * a.worth DESC, a.fix) = 1
 ), passes AS (
   SELECT call_id, project, started_at, ltrim(assignments || ' ' || line) || ' ' AS text, family, split_part(line, ' ', 1) AS head
   FROM command_history WHERE outcome = 'ok' AND status_shows

@@ -116,3 +116,24 @@ fn only_the_persons_own_unused_skills_are_hidden() {
     scratch.run(&["undo", trim["id"].as_str().unwrap()]);
     assert_eq!(scratch.read(file).unwrap(), own.replace("other", "edited"));
 }
+
+/// A session that pays for its whole context again.
+pub fn pausing(log: Log) -> Log {
+    let mut log =
+        log.context(30_000).times(9, |log, n| log.bash(&format!("ls {n}"), ok(""))).wait(900).bash("ls", ok(""));
+    let after_pause = log.records.len() - 2;
+    log.records[after_pause]["message"]["usage"] = json!({ "input_tokens": 30_000, "output_tokens": 1 });
+    log
+}
+
+#[test]
+fn advice_about_pauses_is_given_once_for_all_projects() {
+    let scratch =
+        Scratch::with_logs(["a", "b"].map(|it| sessions(it, 3, |log| pausing(log.cwd(&format!("/{it}"))))).concat());
+    let [advice] = &scratch.proposals("trim")[..] else { panic!("{:?}", scratch.proposals("trim")) };
+    assert_eq!((&advice["scope"], &advice["evidence"]["sessions"]), (&json!("user"), &json!(6)));
+    let alone = &scratch.json(&["proposals", "--project", "/a"])[0];
+    assert_eq!(advice["saves"]["usd_high"], 2.0 * alone["saves"]["usd_high"].as_f64().unwrap());
+    scratch.run(&["reject", advice["id"].as_str().unwrap()]);
+    assert_eq!(scratch.proposals("trim").len(), 0);
+}

@@ -1,6 +1,7 @@
 //! The queries on Ballista's own scheduler and two executors.
 
 use std::net::TcpStream;
+use std::path::Path;
 use std::process::Command;
 
 use failstream_analysis::Config;
@@ -13,7 +14,7 @@ use crate::history::one_call;
 use crate::patience::wait_for;
 use crate::programs::{self, Server, free_port};
 use crate::rare_logs;
-use crate::scratch::{Scratch, files, fixture, repository};
+use crate::scratch::{Scratch, copy_folder, files, fixture, repository};
 use crate::seaweed::{Seaweed, machine, variables};
 
 struct Cluster {
@@ -59,10 +60,12 @@ fn rows(engine: &Engine, sql: &str, parameters: &[&str]) -> Vec<String> {
 #[test]
 fn every_query_gives_the_same_rows_on_a_cluster() {
     let scratch = Scratch::new();
+    copy_folder(Path::new(&fixture("home")), &scratch.path("home"));
     let Some(cluster) = Cluster::start(&scratch, &[]) else { return };
     rare_logs::save(&scratch);
     scratch.run(&["ingest", "logs", repository().join("sample-logs").to_str().unwrap()]);
     scratch.run(&["ingest", &fixture("recordings"), &fixture("inputs"), "--tag=batch=fixtures", "--tag=person=one"]);
+    scratch.run(&["ingest"]);
     // More logs to compare on, such as a real history.
     if let Ok(logs) = std::env::var("FAILSTREAM_TEST_CLUSTER_LOGS") {
         scratch.run(&["ingest", &logs]);

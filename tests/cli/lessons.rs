@@ -101,7 +101,7 @@ fn each_kind_of_remedy_is_found() {
             "The tool `mcp__desk__file` fails here with `queue=Ops`; pass `queue=Infra` instead",
             "`WebFetch` fails for `wiki.example.com`; use `lore page` instead",
             "`glimmer` fails here; use `glimmer2` instead",
-            "`plonk scan --deep` fails here; use `plonk scan` without `--deep`",
+            "`plonk scan` fails here with `--deep`; leave that out",
             "`quib get` fails here on an unquoted argument that holds `?`; put it in quotes",
             "`snarf load conf/base.ini` fails here; use `snarf load etc/base.ini` instead",
             "`tarn sync` on its own fails here; run it as `TARN_REALM=local tarn sync`",
@@ -196,6 +196,13 @@ fn a_lesson_of_several_projects_goes_once_into_the_users_own_file() {
 }
 
 #[test]
+fn the_projects_of_two_people_are_not_pooled() {
+    let folders = ["ann/a", "ann/b", "bob/c", "bob/d"];
+    let logs = folders.map(|it| no_python(Log::new(&it.replace('/', "-")).cwd(&format!("/home/{it}"))));
+    assert_eq!(lines(&Scratch::with_logs(logs)), [""; 0]);
+}
+
+#[test]
 fn two_certain_sessions_teach_every_agent_of_the_project() {
     let scratch = Scratch::new();
     let call = json!({ "agent": "gemini", "session": "g", "project": scratch.project(), "tool": "shell", "command": "ls", "outcome": "ok" });
@@ -209,6 +216,18 @@ fn two_certain_sessions_teach_every_agent_of_the_project() {
     let said = &scratch.proposals("teach")[0];
     assert!(said["title"].as_str().unwrap().starts_with("The instructions already say this"));
     assert_eq!(said["instruction"], Value::Null);
+}
+
+#[test]
+fn instructions_that_point_to_a_missing_file_are_named_as_the_cause() {
+    let scratch = Scratch::new();
+    scratch.ingest(sessions("s", 3, |log| {
+        log.cwd(&scratch.project()).read("docs/plan.md", error("File does not exist."))
+    }));
+    let is_named = || scratch.proposals("teach")[0]["notes"].to_string().contains("mention this path");
+    assert!(!is_named());
+    scratch.write("project/CLAUDE.md", "Start with `docs/plan.md`.\n");
+    assert!(is_named());
 }
 
 #[test]
@@ -243,6 +262,16 @@ fn a_boundary_names_the_permitted_way_but_no_way_around() {
         titles,
         ["Do not run `shred`: a hook blocks it", "Use `newpm add` where you would run `oldpm add`: a hook blocks it"]
     );
+}
+
+#[test]
+fn five_inferred_prompts_count_as_one_towards_a_line() {
+    let lines_after = |calls| {
+        let inline =
+            |log: Log| log.mode("default").times(calls, |log, n| log.bash(&format!("python3 -c 'print({n})'"), ok("")));
+        lines(&Scratch::with_logs(sessions("s", 5, inline))).len()
+    };
+    assert_eq!((lines_after(9), lines_after(10)), (0, 1));
 }
 
 #[test]

@@ -60,3 +60,5 @@ mod trends;
 mod undo;
 mod untrusted;
 mod upkeep;
+#[cfg(unix)]
+mod walkthrough;

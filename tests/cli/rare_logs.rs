@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::audits::failed_test;
-use crate::bill::growing;
+use crate::bill::{growing, pausing};
 use crate::lessons::each_kind_of_remedy;
 use crate::log::{Log, error, exit, killed, ok, sessions};
 use crate::scratch::Scratch;
@@ -85,10 +85,7 @@ fn spending() -> Vec<Log> {
     let long = |log: Log| growing(log.cwd("/long"), 4000).browse(40);
     let loud = |log: Log| {
         let log = log.cwd("/loud").record(listing.clone()).bash("git diff", ok(&"x".repeat(29_000))).context(30_000);
-        let mut log = log.bash("git diff --stat", ok("1")).browse(9).wait(900).browse(1);
-        let after_pause = log.records.len() - 2;
-        log.records[after_pause]["message"]["usage"] = json!({ "input_tokens": 30_000, "output_tokens": 1 });
-        log.record(json!({ "type": "cost-state", "totalCostUSD": 0.5 }))
+        pausing(log.bash("git diff --stat", ok("1"))).record(json!({ "type": "cost-state", "totalCostUSD": 0.5 }))
     };
     [sessions("long", 3, long), sessions("loud", 5, loud)].concat()
 }

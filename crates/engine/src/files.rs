@@ -88,6 +88,18 @@ pub struct Files {
     pub files: Vec<(Arc<File>, Option<SessionIds>)>,
 }
 
+impl Files {
+    pub async fn has_no_rows(&self, state: &dyn Session) -> Result<bool> {
+        for (file, wanted) in &self.files {
+            let is_wanted = |(session, _): &(String, usize)| wanted.as_ref().is_none_or(|it| it.contains(session));
+            if file.stretches(state).await?.iter().any(is_wanted) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+}
+
 #[async_trait]
 impl TableProvider for Files {
     fn schema(&self) -> SchemaRef {

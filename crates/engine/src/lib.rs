@@ -7,6 +7,7 @@
 
 #[cfg(feature = "cluster")]
 mod cluster;
+mod empty;
 mod files;
 mod holder;
 mod kept;

@@ -20,7 +20,7 @@ use tempfile::TempDir;
 use tokio::sync::RwLock;
 
 use crate::planner::WholeWindows;
-use crate::{BATCH_ROWS, Error, stored};
+use crate::{BATCH_ROWS, Error, empty, stored};
 
 const ROW_GROUP_BYTES: usize = 8 << 20;
 
@@ -40,6 +40,11 @@ impl Local {
     }
 
     pub async fn hold(&self, frame: DataFrame) -> Result<Arc<dyn TableProvider>, Error> {
+        let (state, plan) = frame.into_parts();
+        if let Some(schema) = empty::schema_if_empty(&state, &plan).await? {
+            return Ok(Arc::new(MemTable::try_new(schema, vec![Vec::new()])?));
+        }
+        let frame = DataFrame::new(state, plan);
         let shared = self.turn.read().await;
         let kept = self.gather(frame.clone()).await;
         drop(shared);

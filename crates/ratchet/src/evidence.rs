@@ -125,13 +125,17 @@ impl Savings {
     pub(crate) fn sum(parts: &[&Self]) -> Self {
         let sum =
             |amount: fn(&Self) -> Option<u64>| parts.iter().filter_map(|it| amount(it)).reduce(u64::saturating_add);
+        let usd = |amount: fn(&Self) -> Option<Usd>| {
+            parts.iter().filter_map(|it| amount(it)).reduce(|one, other| Usd(one.0.saturating_add(other.0)))
+        };
         Self {
             steps: sum(|it| it.steps),
             seconds: sum(|it| it.seconds),
             tokens: sum(|it| it.tokens),
             prompts: sum(|it| it.prompts),
-            usd: parts.iter().filter_map(|it| it.usd).reduce(|one, other| Usd(one.0.saturating_add(other.0))),
-            ..Self::default()
+            usd: usd(|it| it.usd),
+            usd_low: usd(|it| it.usd_low),
+            usd_high: usd(|it| it.usd_high),
         }
     }
 

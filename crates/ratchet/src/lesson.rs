@@ -39,8 +39,7 @@ pub enum Confidence {
 pub(crate) fn propose(project: &Project, pattern: &Pattern, words: fn(&Facts) -> Option<Advice>) -> Option<Proposal> {
     let Origin { template, subject, fix, .. } = &pattern.origin;
     let workspace = &project.workspace;
-    let is_path = matches!(template, Template::MissingPath | Template::MissingFolder);
-    if is_path && (workspace.has_path(subject) || is_instruction_file(subject)) {
+    if is_about_a_path(&pattern.origin) && (workspace.has_path(subject) || is_instruction_file(subject)) {
         return None;
     }
     let has_timeout_setting = workspace.capabilities().timeout_setting.is_some();
@@ -70,6 +69,10 @@ pub(crate) fn propose(project: &Project, pattern: &Pattern, words: fn(&Facts) ->
     Some(proposal)
 }
 
+fn is_about_a_path(origin: &Origin) -> bool {
+    matches!(origin.template, Template::MissingPath | Template::MissingFolder)
+}
+
 /// Accepting a lesson may create one of these.
 fn is_instruction_file(path: &str) -> bool {
     ["CLAUDE.md", "AGENTS.md", "GEMINI.md"].iter().any(|name| path.eq_ignore_ascii_case(name))
@@ -85,7 +88,7 @@ fn heed_instructions(project: &Project, origin: &Origin, draft: &mut Draft) -> O
     if origin.template == Template::Workaround {
         return (!is_said(&subject)).then_some(());
     }
-    let is_example = matches!(origin.template, Template::StrayFolder | Template::Quoting);
+    let is_example = matches!(origin.template, Template::StrayFolder | Template::Quoting | Template::ProtectedBranch);
     let fix = origin.fix.iter().filter(|_| !is_example).flat_map(|fix| terms_of(fix));
     let added: Vec<&str> = fix.filter(|term| !subject.contains(term)).collect();
     if !added.is_empty() && is_said(&[&subject[..], &added].concat()) {
@@ -96,6 +99,10 @@ fn heed_instructions(project: &Project, origin: &Origin, draft: &mut Draft) -> O
              Otherwise move it up, or put it more plainly; `accept --text` adds a line in your own words."
                 .to_owned(),
         );
+    } else if is_about_a_path(origin) && origin.subject.contains(['/', '.']) && is_said(&subject) {
+        let note =
+            "The instructions mention this path, and may be what sends the agent there. If so, mend that line instead.";
+        draft.notes.push(note.to_owned());
     } else if is_said(&added) {
         let note =
             "The instructions already mention the remedy, and the agent still failed. This line names the mistake too.";
@@ -120,6 +127,7 @@ pub(crate) fn weigh(proposal: &mut Proposal) {
         (Template::Workaround, _) => {
             format!("The agent did this in {sessions} sessions, but no failure shows that it must.")
         }
+        (Template::StrayFolder, _) => format!("In {sessions} sessions, a call failed from such a folder."),
         (_, 0) => format!("It failed in {sessions} sessions, with a message that names the cause."),
         _ => format!("It failed in {sessions} sessions, and the remedy worked in {}.", fix_sessions.min(sessions)),
     };

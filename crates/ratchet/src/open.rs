@@ -139,14 +139,16 @@ fn never_worked(opening: &Opening, calls: &[&PastCall]) -> bool {
     (ended("error") || ended("timeout")) && !ended("ok")
 }
 
-/// An approval costs a moment, where a call that is not granted costs its step. A prompt that is
-/// only inferred may never have been shown.
+/// A prompt that is only inferred may never have been shown, so it takes this many to count as one.
+pub(crate) const INFERRED_PER_PROMPT: usize = 5;
+
+/// An approval costs a moment, where a call that is not granted costs its step.
 pub(crate) fn worth(call: &PastCall) -> u64 {
     match call.prompt {
         Some(Prompt::Unanswered) => call.worth,
         _ if call.met_sandbox => call.worth,
         Some(Prompt::Approved) => call.prompt_worth,
-        _ => call.prompt_worth / 5,
+        _ => call.prompt_worth / INFERRED_PER_PROMPT as u64,
     }
 }
 

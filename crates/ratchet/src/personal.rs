@@ -1,4 +1,4 @@
-//! A lesson that several of one person's projects teach goes once into their own instructions.
+//! A lesson that several of one person's projects teach goes once into their own instructions, and advice to them is given once.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -6,7 +6,7 @@ use std::path::Path;
 use jiff::Timestamp;
 
 use crate::lesson;
-use crate::proposal::{Proposal, ProposalScope};
+use crate::proposal::{Kind, Proposal, ProposalScope};
 
 /// What a project shows that bears on the lessons of others.
 #[derive(Debug)]
@@ -24,7 +24,9 @@ pub(crate) fn gather(
     experiences: &[Experience],
     user_files: &dyn Fn(&str) -> Option<Vec<String>>,
 ) -> Vec<Proposal> {
-    let (mut alike, mut all) = (BTreeMap::<_, Vec<Proposal>>::new(), Vec::new());
+    let (advice, proposals): (Vec<_>, Vec<_>) =
+        proposals.into_iter().partition(|it| it.kind == Kind::Trim && it.origin.template.traits().is_personal);
+    let (mut alike, mut all) = (BTreeMap::<_, Vec<Proposal>>::new(), given_once(advice));
     for proposal in proposals {
         let origin = &proposal.origin;
         let is_of_a_file =
@@ -45,7 +47,8 @@ pub(crate) fn gather(
         };
         let (shared, alone): (Vec<_>, Vec<_>) = lessons.iter().cloned().partition(has_company);
         // What several people met belongs where all of them get it.
-        let merged = merge(&shared).filter(|it| it.people.len() <= 1);
+        let is_of_one = shared.iter().all(|it| shared.iter().all(|other| have_one_owner(&it.project, &other.project)));
+        let merged = merge(&shared).filter(|it| is_of_one && it.people.len() <= 1);
         let merged = merged.filter(|it| it.has_enough_sessions() && !works_elsewhere(it, &shared, experiences));
         match merged.and_then(|it| Some(Proposal { files: user_files(&agent)?, ..it })) {
             Some(lesson) => all.push(lesson),
@@ -55,6 +58,27 @@ pub(crate) fn gather(
     }
     all.retain(Proposal::has_enough_sessions);
     all
+}
+
+/// It changes no file, so it does not matter whose the projects are.
+fn given_once(mut advice: Vec<Proposal>) -> Vec<Proposal> {
+    advice.sort_by_key(|it| (it.agent.clone(), it.origin.template));
+    let alike = advice.chunk_by(|one, other| (&one.agent, &one.origin) == (&other.agent, &other.origin));
+    let once = |parts: &[Proposal]| {
+        let mut merged = for_all_projects(&parts[0], parts);
+        merged.notes.push(format!("It was seen in {} projects.", parts.len()));
+        merged
+    };
+    alike.map(|parts| if parts.len() == 1 { parts[0].clone() } else { once(parts) }).collect()
+}
+
+fn for_all_projects(model: &Proposal, parts: &[Proposal]) -> Proposal {
+    Proposal {
+        id: model.origin.proposal_id(&model.agent, ""),
+        project: String::new(),
+        scope: ProposalScope::User,
+        ..model.with_evidence_of(parts)
+    }
 }
 
 fn names_project_file(text: &str) -> bool {
@@ -84,9 +108,7 @@ fn works_elsewhere(lesson: &Proposal, parts: &[Proposal], experiences: &[Experie
 fn merge(lessons: &[Proposal]) -> Option<Proposal> {
     let fixes: BTreeSet<_> = lessons.iter().filter_map(|it| it.origin.fix.as_ref()).collect();
     let best = lessons.iter().max_by_key(|it| (it.origin.fix.is_some(), it.evidence.sessions));
-    let mut merged = best.filter(|_| fixes.len() <= 1)?.with_evidence_of(lessons);
-    (merged.project, merged.scope) = (String::new(), ProposalScope::User);
-    merged.id = merged.origin.proposal_id(&merged.agent, "");
+    let mut merged = for_all_projects(best.filter(|_| fixes.len() <= 1)?, lessons);
     merged.support.fix_sessions = lessons.iter().map(|it| it.support.fix_sessions).sum();
     merged.support.exceptions = lessons.iter().map(|it| it.support.exceptions).sum();
     merged.as_hook = merged.as_hook.map(|it| it.with_replays_of(lessons.iter().filter_map(|it| it.as_hook.as_ref())));

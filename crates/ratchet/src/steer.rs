@@ -93,7 +93,9 @@ pub(crate) fn propose(project: &Project, calls: &[&PastCall], choice: &Choice, m
             worth: own.iter().map(|call| open::worth(call)).sum::<u64>() / 2,
             ..project.propose(draft, origin, &Vec::from_iter(&incidents))
         };
-        let is_common = own.len() >= MIN_PROMPTS.max(calls.len() / MIN_ONE_IN);
+        let inferred = own.iter().filter(|call| call.prompt.is_none()).count();
+        let prompts = own.len() - inferred + inferred / open::INFERRED_PER_PROMPT;
+        let is_common = prompts >= MIN_PROMPTS && own.len() >= calls.len() / MIN_ONE_IN;
         (is_common && proposal.evidence.sessions >= min_sessions as u64).then_some(proposal)
     };
     by_shape(project, calls, choice).into_iter().filter_map(propose).collect()

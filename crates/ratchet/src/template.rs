@@ -233,7 +233,7 @@ impl Template {
             Self::UnusedSkills => trim(trim::unused_skills),
             Self::UnusedTools => trim(trim::unused_tools),
             Self::LongInstructions => trim(trim::long_instructions),
-            Self::IdleSessions => trim(trim::idle_sessions),
+            Self::IdleSessions => trim(trim::idle_sessions).personal(),
             Self::Habit => traits(HABIT, Remedy::None, measure::habit),
             Self::DefaultTimeout => traits(TIMEOUT, Remedy::LongerTimeout, measure::timeout),
             Self::SlowCommand => traits(TIMEOUT, Line(wording::slow_command), measure::timeout),

@@ -14,6 +14,10 @@ use crate::quote;
 /// Less is not worth a decision.
 const MIN_SKILL_CHARACTERS: f64 = 1000.0;
 
+/// For a change that concerns every request, and no call more than another.
+const WHOLE_SESSIONS: &str =
+    "The evidence is whole sessions. Each example is only the call at which a session's context was fullest.";
+
 /// A draft, and what it saves for each unit that the query priced.
 pub(crate) type Trim = Option<(Draft, f64)>;
 
@@ -49,7 +53,7 @@ pub(crate) fn compact_earlier(project: &Project, pattern: &Pattern) -> Trim {
     );
     let counted =
         "The range counts the summary and the files that are read again. It cannot count work that gets worse.";
-    let mut draft = advice_to_person(title, &[&risk, counted]);
+    let mut draft = advice_to_person(title, &[&risk, counted, WHOLE_SESSIONS]);
     match project.workspace.capabilities().compaction? {
         Compaction::Variable { name, margin } => {
             draft.change = set(name, size + margin);
@@ -109,7 +113,7 @@ pub(crate) fn unused_tools(project: &Project, pattern: &Pattern) -> Trim {
         Change { rules: rules.collect::<Option<_>>()?, rule_action: Some(RuleAction::Deny), ..Change::default() };
     let title = format!("Turn off `{}`, which every request describes and no session used", tools.join("`, `"));
     let risk = "The agent can no longer use these tools here, nor can a skill or command that needs one.";
-    Some((Draft { change, ..advice_to_person(title, &[risk]) }, 1.0))
+    Some((Draft { change, ..advice_to_person(title, &[risk, WHOLE_SESSIONS]) }, 1.0))
 }
 
 /// The fix has a line `name size` for each skill, and the query prices a thousand characters.
@@ -129,7 +133,7 @@ pub(crate) fn unused_skills(project: &Project, pattern: &Pattern) -> Trim {
     let risk = "The agent can no longer choose these skills here. You can still call each by its name.";
     let change = Change { hidden_skills: names.into_iter().map(str::to_owned).collect(), ..Change::default() };
     (characters >= MIN_SKILL_CHARACTERS)
-        .then(|| (Draft { change, ..advice_to_person(title, &[risk]) }, characters / 1000.0))
+        .then(|| (Draft { change, ..advice_to_person(title, &[risk, WHOLE_SESSIONS]) }, characters / 1000.0))
 }
 
 /// The query prices a thousand tokens of preamble.
@@ -145,7 +149,7 @@ pub(crate) fn long_instructions(project: &Project, _: &Pattern) -> Trim {
         "The saving is that of cutting all instructions to {INSTRUCTION_TOKEN_BUDGET} tokens, had they always been as long as today. \
          Move what few tasks need into files that are read on demand. The agent will not know what you cut."
     );
-    Some((advice_to_person(title, &[&note]), excess as f64 / 1000.0))
+    Some((advice_to_person(title, &[&note, WHOLE_SESSIONS]), excess as f64 / 1000.0))
 }
 
 pub(crate) fn idle_sessions(_: &Project, _: &Pattern) -> Trim {
@@ -153,6 +157,7 @@ pub(crate) fn idle_sessions(_: &Project, _: &Pattern) -> Trim {
     let notes = [
         "The cache lasts five minutes or an hour. Before a longer break, compact the session; after one, start a new session if the task is new.",
         "This is advice to you, and changes no file. The most that it saves is what these misses cost; a new session has to learn the task again.",
+        WHOLE_SESSIONS,
     ];
     Some((advice_to_person(title, &notes), 1.0))
 }

@@ -78,7 +78,7 @@ pub(crate) fn rewrite(it: &Facts) -> Option<Advice> {
     let (wrong, right, fix) = (it.command()?, it.other_command()?, it.fix?);
     line(match (&*beyond(it.subject, fix), &*beyond(fix, it.subject)) {
         ("", _) => format!("{wrong} on its own fails here; use {right} instead"),
-        (removed, "") => format!("{wrong} fails here; use {right} without {}", quote::command(removed)?),
+        (removed, "") => format!("{right} fails here with {}; leave that out", quote::command(removed)?),
         _ => format!("{wrong} fails here; use {right} instead"),
     })
 }
@@ -164,19 +164,25 @@ pub(crate) fn first_step(it: &Facts) -> Option<Advice> {
     line(format!("Run {} before {}, which otherwise tends to fail here", it.other_command()?, it.command()?))
 }
 
+/// It stays true in a file that people with another shell share.
+fn in_zsh(trap: &str) -> Option<Advice> {
+    let note = "The shell belongs to your machine, so the line serves best in your own instructions (`--scope user`).";
+    Some(Advice { line: format!("Commands may run in zsh, where {trap}"), note: Some(note) })
+}
+
 pub(crate) fn zsh_glob(_: &Facts) -> Option<Advice> {
-    line("The shell is zsh, which rejects an unquoted `*` in an option; quote it, as in `--include='*.txt'`")
+    in_zsh("an unquoted `*` in an option aborts the command; quote it, as in `--include='*.txt'`")
 }
 
 pub(crate) fn zsh_no_match(_: &Facts) -> Option<Advice> {
-    line(
-        "The shell is zsh, where a glob that matches nothing aborts the command, even with `2>/dev/null`; \
+    in_zsh(
+        "a glob that matches nothing aborts the command, even with `2>/dev/null`; \
          use `find` for files that may not exist, and quote arguments that hold `?` or `[`",
     )
 }
 
 pub(crate) fn zsh_equals(_: &Facts) -> Option<Advice> {
-    line("The shell is zsh, which takes a word that starts with `=` for a command's name; quote it, as in `echo '==='`")
+    in_zsh("a word that starts with `=` is taken for a command's name; quote it, as in `echo '==='`")
 }
 
 pub(crate) fn missing_path(it: &Facts) -> Option<Advice> {
@@ -209,15 +215,20 @@ pub(crate) fn ignored_path(it: &Facts) -> Option<Advice> {
     line(format!("{} is ignored by git, so `git add` fails on it; leave it out of commits", it.name()?))
 }
 
-pub(crate) fn protected_branch(_: &Facts) -> Option<Advice> {
-    line("The remote rejects a `git push` to its protected branch; push another branch, and open a pull request")
+pub(crate) fn protected_branch(it: &Facts) -> Option<Advice> {
+    let branch = it.other_name().map(|name| format!(" {name}")).unwrap_or_default();
+    line(format!(
+        "The remote rejects a `git push` to its protected branch{branch}; push another branch, and open a pull request"
+    ))
 }
 
 pub(crate) fn unknown_column(it: &Facts) -> Option<Advice> {
-    line(format!(
-        "Guessed names of tables and columns keep failing here; read the schema before a {} query",
-        it.name()?
-    ))
+    let way = match it.subject {
+        "sqlite3" => ".schema",
+        "psql" => r"\d",
+        _ => "DESCRIBE",
+    };
+    line(format!("Guessed table and column names fail in {} here; look them up with `{way}` first", it.name()?))
 }
 
 pub(crate) fn slow_command(it: &Facts) -> Option<Advice> {
@@ -235,11 +246,15 @@ pub(crate) fn large_output(it: &Facts) -> Option<Advice> {
 }
 
 pub(crate) fn guard_sleep(_: &Facts) -> Option<Advice> {
-    line("Do not wait with a long `sleep`, which is blocked; run the work in the background")
+    line(
+        "Do not poll with `sleep N; command`, which is blocked; use `run_in_background`, or wait with the `Monitor` tool",
+    )
 }
 
 pub(crate) fn guard_isolation(_: &Facts) -> Option<Advice> {
-    line("In a background session, enter a worktree before the first edit, and edit only its files")
+    line(
+        "In a background session, call `EnterWorktree` before the first edit, and edit only the files in that worktree",
+    )
 }
 
 #[cfg(test)]

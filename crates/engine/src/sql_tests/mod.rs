@@ -13,7 +13,7 @@ use failstream_queries::{Catalog, Query};
 use failstream_store::Store;
 use tempfile::TempDir;
 
-use crate::{Engine, Resources, Scope};
+use crate::{Engine, Resources, Scope, empty, stored};
 
 /// An engine on an empty store, whose views give the types of their columns.
 fn empty_engine() -> (Engine, TempDir) {
@@ -28,6 +28,23 @@ fn empty_engine() -> (Engine, TempDir) {
 
 fn test_file(query: &Query) -> PathBuf {
     PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../../queries").join(&query.file).with_extension("test.toml")
+}
+
+#[test]
+fn a_query_that_is_skipped_as_empty_has_the_columns_that_it_would_have_had() {
+    let (engine, _folder) = empty_engine();
+    let mut skipped = 0;
+    engine.run.runtime.block_on(async {
+        for query in engine.views.catalog().all() {
+            let (state, plan) = engine.views.plan(&query.sql()).await.unwrap().into_parts();
+            if let Some(schema) = empty::schema_if_empty(&state, &plan).await.unwrap() {
+                let planned = state.create_physical_plan(&plan).await.unwrap().schema();
+                assert_eq!(schema, stored::nullable(&planned), "{}", query.file);
+                skipped += 1;
+            }
+        }
+    });
+    assert!(skipped > 100);
 }
 
 #[test]
