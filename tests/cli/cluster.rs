@@ -66,6 +66,8 @@ fn every_query_gives_the_same_rows_on_a_cluster() {
     scratch.run(&["ingest", "logs", repository().join("sample-logs").to_str().unwrap()]);
     scratch.run(&["ingest", &fixture("recordings"), &fixture("inputs"), "--tag=batch=fixtures", "--tag=person=one"]);
     scratch.run(&["ingest"]);
+    scratch.write("sealed/s.jsonl", one_call("sealed").text());
+    scratch.run(&["ingest", "sealed", "--tag=sealed=true"]);
     // More logs to compare on, such as a real history.
     if let Ok(logs) = std::env::var("FAILSTREAM_TEST_CLUSTER_LOGS") {
         scratch.run(&["ingest", &logs]);
@@ -126,6 +128,8 @@ fn a_cluster_queries_a_bucket() {
         scratch.stdout(&["sql", "--format=csv", "--cluster", &cluster.url, sql]),
         "session_id,outcome\na,ok\nb,ok\n"
     );
+    let union = "SELECT count(DISTINCT id) AS ids FROM (SELECT 'c' AS id UNION ALL SELECT call_id FROM stored_calls UNION ALL SELECT 'd')";
+    assert_eq!(scratch.stdout(&["sql", "--format=csv", "--cluster", &cluster.url, union]), "ids\n4\n");
     let window = "SELECT lag(command) IGNORE NULLS OVER (ORDER BY ordinal) FROM stored_calls";
     assert!(scratch.error(&["sql", "--cluster", &cluster.url, window]).contains("gives wrong rows on a cluster"));
 }

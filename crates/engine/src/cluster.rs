@@ -8,13 +8,16 @@ use std::time::Duration;
 use ballista_core::config::{BALLISTA_ADAPTIVE_PLANNER_ENABLED, BALLISTA_BROADCAST_JOIN_THRESHOLD_BYTES};
 use ballista_core::extension::{SessionConfigExt, SessionStateExt};
 use datafusion::arrow::array::RecordBatch;
+use datafusion::common::tree_node::Transformed;
 use datafusion::dataframe::DataFrameWriteOptions;
 use datafusion::datasource::TableProvider;
 use datafusion::error::DataFusionError;
 use datafusion::execution::SessionStateBuilder;
+use datafusion::logical_expr::{LogicalPlan, LogicalPlanBuilder};
 use datafusion::object_store::{ObjectStore, ObjectStoreExt};
+use datafusion::optimizer::{ApplyOrder, OptimizerConfig, OptimizerRule};
 use datafusion::parquet::arrow::ArrowWriter;
-use datafusion::prelude::{DataFrame, SessionContext, col, make_array};
+use datafusion::prelude::{DataFrame, SessionContext, col, lit, make_array};
 use futures::{StreamExt, TryStreamExt};
 use tokio::net::TcpStream;
 use tokio::time::timeout;
@@ -45,6 +48,32 @@ const SAFE_SETTINGS: [(&str, &str); 6] = [
 const JOINED_LIMIT: &str = "WITH t (k) AS (VALUES (1), (2), (3)) \
     SELECT n FROM (SELECT k, count(*) AS n FROM t GROUP BY k ORDER BY n, k LIMIT 1) f JOIN t ON t.k = f.k";
 
+/// Gives each `SELECT` without a `FROM` a row of values to read. In a union, Ballista 55 would wait for it for ever, since the
+/// tasks that run it report one operator's metrics fewer than the others.
+#[derive(Debug)]
+struct SelectFromValues;
+
+impl OptimizerRule for SelectFromValues {
+    fn name(&self) -> &str {
+        "select_from_values"
+    }
+
+    fn apply_order(&self) -> Option<ApplyOrder> {
+        Some(ApplyOrder::BottomUp)
+    }
+
+    fn rewrite(&self, plan: LogicalPlan, _: &dyn OptimizerConfig) -> Result<Transformed<LogicalPlan>, DataFusionError> {
+        match plan {
+            LogicalPlan::Projection(mut select) if matches!(&*select.input, LogicalPlan::EmptyRelation(it) if it.produce_one_row) =>
+            {
+                select.input = Arc::new(LogicalPlanBuilder::values(vec![vec![lit(1)]])?.build()?);
+                Ok(Transformed::yes(LogicalPlan::Projection(select)))
+            }
+            other => Ok(Transformed::no(other)),
+        }
+    }
+}
+
 #[derive(Debug)]
 pub struct Cluster {
     folder: PathBuf,
@@ -68,6 +97,7 @@ impl Cluster {
         let config = SAFE_SETTINGS.iter().fold(config, |config, (name, value)| config.set_str(name, value));
         let state = SessionStateBuilder::new_from_existing(local.state()).with_config(config).build();
         let context = SessionContext::new_with_state(state.upgrade_for_ballista(format!("http://{address}"))?);
+        context.add_optimizer_rule(Arc::new(SelectFromValues));
         let objects = context.runtime_env().object_store(stored::url(&folder)?)?;
         let cluster = Self { folder, objects, tables: AtomicUsize::new(0) };
         let probed = timeout(FIRST_ANSWER_TIME, cluster.probe(&context)).await;

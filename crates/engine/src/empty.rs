@@ -93,7 +93,7 @@ mod tests {
             "SELECT x, count(*) FROM nothing GROUP BY x",
             "SELECT x, count(*) FROM nothing GROUP BY ROLLUP (x)",
             "SELECT x FROM nothing UNION SELECT x FROM one",
-            "SELECT unnest([x, 0.5]), rank() OVER (ORDER BY x) FROM nothing UNION ALL SELECT x, x FROM nothing",
+            "SELECT unnest([x, 0.5]), rank() OVER (ORDER BY x) FROM nothing UNION ALL SELECT x, x + 1 FROM nothing",
             "SELECT x FROM one EXCEPT SELECT x FROM nothing",
             "SELECT (SELECT max(x) FROM nothing) FROM one WHERE x NOT IN (SELECT x FROM nothing)",
         ];

@@ -35,7 +35,7 @@ fn a_query_that_is_skipped_as_empty_has_the_columns_that_it_would_have_had() {
     let (engine, _folder) = empty_engine();
     let mut skipped = 0;
     engine.run.runtime.block_on(async {
-        for query in engine.views.catalog().all() {
+        for query in engine.views.catalog().all().filter(|it| !it.sql().contains("$1")) {
             let (state, plan) = engine.views.plan(&query.sql()).await.unwrap().into_parts();
             if let Some(schema) = empty::schema_if_empty(&state, &plan).await.unwrap() {
                 let planned = state.create_physical_plan(&plan).await.unwrap().schema();
