@@ -88,11 +88,14 @@ pub struct Files {
     pub files: Vec<(Arc<File>, Option<SessionIds>)>,
 }
 
+fn is_wanted(wanted: Option<&SessionIds>, session: &str) -> bool {
+    wanted.is_none_or(|it| it.contains(session))
+}
+
 impl Files {
     pub async fn has_no_rows(&self, state: &dyn Session) -> Result<bool> {
         for (file, wanted) in &self.files {
-            let is_wanted = |(session, _): &(String, usize)| wanted.as_ref().is_none_or(|it| it.contains(session));
-            if file.stretches(state).await?.iter().any(is_wanted) {
+            if file.stretches(state).await?.iter().any(|(session, _)| is_wanted(wanted.as_ref(), session)) {
                 return Ok(false);
             }
         }
@@ -119,8 +122,7 @@ impl TableProvider for Files {
     ) -> Result<Arc<dyn ExecutionPlan>> {
         let (mut files, mut rows) = (Vec::new(), 0);
         for (file, wanted) in &self.files {
-            let select = |(session, rows): &(String, usize)| match wanted.as_ref().is_none_or(|it| it.contains(session))
-            {
+            let select = |(session, rows): &(String, usize)| match is_wanted(wanted.as_ref(), session) {
                 true => RowSelector::select(*rows),
                 false => RowSelector::skip(*rows),
             };

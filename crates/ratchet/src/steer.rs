@@ -86,14 +86,14 @@ pub(crate) fn propose(project: &Project, calls: &[&PastCall], choice: &Choice, m
             .push("No safe rule removes these prompts. The count is the most that the line could spare.".to_owned());
         let origin = Origin::new(Template::Steer, shape.name().to_owned(), None);
         let incidents = project.incidents(own.iter().copied());
+        let inferred = own.iter().filter(|call| call.prompt.is_none()).count();
         let proposal = Proposal {
             saves: Savings { prompts: Some(own.len() as u64), ..Savings::of(&[]) },
-            is_estimate: own.iter().any(|call| call.prompt.is_none()),
+            is_estimate: inferred > 0,
             // Advice is not always followed.
             worth: own.iter().map(|call| open::worth(call)).sum::<u64>() / 2,
             ..project.propose(draft, origin, &Vec::from_iter(&incidents))
         };
-        let inferred = own.iter().filter(|call| call.prompt.is_none()).count();
         let prompts = own.len() - inferred + inferred / open::INFERRED_PER_PROMPT;
         let is_common = prompts >= MIN_PROMPTS && own.len() >= calls.len() / MIN_ONE_IN;
         (is_common && proposal.evidence.sessions >= min_sessions as u64).then_some(proposal)
