@@ -130,6 +130,8 @@ fn a_cluster_queries_a_bucket() {
     );
     let union = "SELECT count(DISTINCT id) AS ids FROM (SELECT 'c' AS id UNION ALL SELECT call_id FROM stored_calls UNION ALL SELECT 'd')";
     assert_eq!(scratch.stdout(&["sql", "--format=csv", "--cluster", &cluster.url, union]), "ids\n4\n");
+    let filtered = union.replace("SELECT 'd'", "SELECT 'd' WHERE random() < 2");
+    assert_eq!(scratch.stdout(&["sql", "--format=csv", "--cluster", &cluster.url, &filtered]), "ids\n4\n");
     let window = "SELECT lag(command) IGNORE NULLS OVER (ORDER BY ordinal) FROM stored_calls";
     assert!(scratch.error(&["sql", "--cluster", &cluster.url, window]).contains("gives wrong rows on a cluster"));
 }

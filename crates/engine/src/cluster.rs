@@ -13,7 +13,7 @@ use datafusion::dataframe::DataFrameWriteOptions;
 use datafusion::datasource::TableProvider;
 use datafusion::error::DataFusionError;
 use datafusion::execution::SessionStateBuilder;
-use datafusion::logical_expr::{LogicalPlan, LogicalPlanBuilder};
+use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder};
 use datafusion::object_store::{ObjectStore, ObjectStoreExt};
 use datafusion::optimizer::{ApplyOrder, OptimizerConfig, OptimizerRule};
 use datafusion::parquet::arrow::ArrowWriter;
@@ -64,10 +64,9 @@ impl OptimizerRule for SelectFromValues {
 
     fn rewrite(&self, plan: LogicalPlan, _: &dyn OptimizerConfig) -> Result<Transformed<LogicalPlan>, DataFusionError> {
         match plan {
-            LogicalPlan::Projection(mut select) if matches!(&*select.input, LogicalPlan::EmptyRelation(it) if it.produce_one_row) =>
-            {
-                select.input = Arc::new(LogicalPlanBuilder::values(vec![vec![lit(1)]])?.build()?);
-                Ok(Transformed::yes(LogicalPlan::Projection(select)))
+            LogicalPlan::EmptyRelation(it) if it.produce_one_row && it.schema.fields().is_empty() => {
+                let row = LogicalPlanBuilder::values(vec![vec![lit(1)]])?;
+                Ok(Transformed::yes(row.project(Vec::<Expr>::new())?.build()?))
             }
             other => Ok(Transformed::no(other)),
         }
