@@ -54,6 +54,12 @@ WITH later AS (
     AND ((kind = 'missing_path' AND action = 'read'
           AND regexp_replace(lower(target), '^.*/|\.\w+$', '', 'g') = regexp_replace(lower(mistake), '^.*/|\.\w+$', '', 'g'))
          OR (kind = action AND strpos(target, mistake) > 0))
+  UNION ALL
+  -- The work of a missing skill may be done by a subcommand of that name.
+  SELECT l.call_id, l.session_id, l.mistake_id, l.next_call_id, l.position, p.part,
+         left(p.line, strpos(p.line || ' ', ' ' || l.mistake || ' ') + length(l.mistake))
+  FROM later l JOIN shell_parts p ON p.call_id = l.next_call_id AND NOT p.is_nested AND NOT p.is_read_only
+  WHERE l.kind = 'skill' AND array_has(string_to_array(p.line, ' ')[2:3], l.mistake)
 )
 SELECT call_id, session_id, mistake_id, next_call_id, fix
 FROM (SELECT * FROM commands WHERE fix IS NOT NULL UNION ALL SELECT * FROM others)

@@ -1,16 +1,23 @@
 -- purpose: Failures whose remedy no later call shows, because it lies with a person or is a way of working. Their messages
---   are well known. Each subject is a word of the agent's own command, and so is `branch`, the one that is protected.
+--   are well known. Each subject is a word of the agent's own command. So are `place`, the protected branch or the database's
+--   file, and `guess`, the table and column that were not there.
 -- view: fixed joins
 WITH failed AS (
-  SELECT s.project, s.call_id, s.session_id, s.started_at, s.program, s.line, concat(c.error, chr(10), s.message) AS error
+  SELECT s.project, s.call_id, s.session_id, s.started_at, s.program, s.line, c.command, concat(c.error, chr(10), s.message) AS error
   FROM setbacks s JOIN call_facts c ON c.call_id = s.call_id WHERE s.is_command
 ), named AS (
   SELECT *, regexp_match(error, 'ignored by one of your \.gitignore files:\s+(\S+)')[1] AS ignored,
-         regexp_match(error, 'refs/heads/([\w./-]*\w)')[1] AS rejected
+         regexp_match(error, 'refs/heads/([\w./-]*\w)')[1] AS rejected,
+         regexp_match(error, '(?:no such column: |Unknown column ''|column ")([[:word:]]+)(?:[^.[:word:]]|$)')[1] AS missing,
+         -- With a second table, the log does not tell which one lacked it.
+         CASE WHEN NOT regexp_like(command, '(?is-u:\bjoin\b)|(?i-u:\bfrom\b)(?s:.*)(?i-u:\bfrom\b)')
+              THEN regexp_match(command, '(?i-u:\bfrom\s+)([[:word:]]+)')[1] END AS only_table
   FROM failed
 ), faults AS (
   SELECT DISTINCT project, call_id, session_id, started_at, split_part(fault, ':', 1) AS template, substr(fault, strpos(fault, ':') + 1) AS subject,
-         CASE WHEN array_has(string_to_array(line, ' '), rejected) THEN rejected END AS branch
+         CASE WHEN array_has(string_to_array(line, ' '), rejected) THEN rejected END AS branch,
+         CASE WHEN starts_with(fault, 'unknown_column') THEN regexp_match(line, '^\S+(?: -\S+)* (\S+\.(?:db|sqlite3?|duckdb))(?: |$)')[1] END AS file,
+         CASE WHEN strpos(command, missing) > 0 THEN only_table || '.' || missing END AS guess
   FROM (SELECT *, CASE
           WHEN program = 'sudo' AND regexp_like(error, 'sudo: a (terminal|password) is required') THEN 'needs_password:sudo'
           WHEN strpos(line, ' install ') > 0 AND strpos(error, 'externally-managed-environment') > 0 THEN 'system_python:pip install'
@@ -38,5 +45,6 @@ WITH failed AS (
   FROM latest f JOIN call_facts e ON e.session_id = f.session_id AND e.started_at > f.last_at
   WHERE f.template = 'ignored_path' AND e.action = 'edit' AND e.outcome = 'ok' AND ends_with(e.target, '.gitignore')
 )
-SELECT f.* EXCLUDE (started_at, branch), min(f.branch) OVER (PARTITION BY f.project, f.template) AS branch, c.subject IS NOT NULL AS is_stale
+SELECT f.* EXCLUDE (started_at, branch, file), coalesce(min(f.branch) OVER (PARTITION BY f.project, f.template), f.file) AS place,
+       c.subject IS NOT NULL AS is_stale
 FROM cured c RIGHT JOIN faults f ON c.project = f.project AND c.subject = f.subject

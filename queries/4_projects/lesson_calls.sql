@@ -10,23 +10,25 @@ WITH known AS (
 SELECT project, call_id, session_id, first_value(CASE kind WHEN 'too_large' THEN 'large_file' ELSE kind END) OVER spellings AS template,
        first_value(mistake) OVER spellings AS subject, r.fix, r.fix_sessions, r.exceptions,
        r.exceptions = 0 AND coalesce(r.fix_sessions > 1, false) AS is_certain, NOT r.still_fails AS is_stale,
-       CASE WHEN r.fix IS NOT NULL OR starts_with(r.kind, 'zsh') THEN 1 ELSE 4 END AS rank
+       CASE WHEN r.fix IS NOT NULL OR starts_with(r.kind, 'zsh') THEN 1 ELSE 4 END AS rank, NULL AS detail
 FROM known r
 WINDOW spellings AS (PARTITION BY project, missing, fix, still_fails ORDER BY length(mistake), mistake)
 UNION ALL
-SELECT project, call_id, session_id, template, subject, fix, fix_sessions, exceptions, is_certain, is_stale, 2 AS rank FROM mined_lessons
+SELECT project, call_id, session_id, template, subject, fix, fix_sessions, exceptions, is_certain, is_stale, 2 AS rank, NULL AS detail
+FROM mined_lessons
 UNION ALL
-SELECT project, call_id, session_id, 'missing_path' AS template, subject, fix, fix_sessions, 0 AS exceptions, is_certain, is_stale, 1 AS rank
+SELECT project, call_id, session_id, 'missing_path' AS template, subject, fix, fix_sessions, 0 AS exceptions, is_certain, is_stale, 1 AS rank,
+       NULL AS detail
 FROM lost_paths
 UNION ALL
 SELECT project, call_id, session_id, 'missing_folder' AS template, subject, fix, fix_sessions, 0 AS exceptions,
-       false AS is_certain, false AS is_stale, 1 AS rank
+       false AS is_certain, false AS is_stale, 1 AS rank, NULL AS detail
 FROM lost_folders
 UNION ALL
-SELECT project, call_id, session_id, template, subject, branch AS fix, NULL AS fix_sessions, 0 AS exceptions,
-       template IN ('ignored_path', 'protected_branch') AS is_certain, is_stale, 0 AS rank
+SELECT project, call_id, session_id, template, subject, place AS fix, NULL AS fix_sessions, 0 AS exceptions,
+       template IN ('ignored_path', 'protected_branch') AS is_certain, is_stale, 0 AS rank, guess AS detail
 FROM known_faults
 UNION ALL
 SELECT project, call_id, session_id, 'stray_folder' AS template, 'cd' AS subject, folder AS fix, NULL AS fix_sessions, 0 AS exceptions,
-       false AS is_certain, false AS is_stale, 3 AS rank
+       false AS is_certain, false AS is_stale, 3 AS rank, NULL AS detail
 FROM stray_calls

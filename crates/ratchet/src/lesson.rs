@@ -43,7 +43,7 @@ pub(crate) fn propose(project: &Project, pattern: &Pattern, words: fn(&Facts) ->
         return None;
     }
     let has_timeout_setting = workspace.capabilities().timeout_setting.is_some();
-    let Advice { line, note } = words(&Facts { subject, fix: fix.as_deref(), has_timeout_setting })?;
+    let Advice { line, note } = words(&Facts { subject, fix: fix.as_deref(), details: &pattern.details, has_timeout_setting })?;
     let mut draft = Draft::advice(line.clone(), line + ".");
     if workspace.has(&draft.change) {
         return None;
@@ -88,7 +88,7 @@ fn heed_instructions(project: &Project, origin: &Origin, draft: &mut Draft) -> O
     if origin.template == Template::Workaround {
         return (!is_said(&subject)).then_some(());
     }
-    let is_example = matches!(origin.template, Template::StrayFolder | Template::Quoting | Template::ProtectedBranch);
+    let is_example = matches!(origin.template, Template::StrayFolder | Template::Quoting | Template::ProtectedBranch | Template::UnknownColumn);
     let fix = origin.fix.iter().filter(|_| !is_example).flat_map(|fix| terms_of(fix));
     let added: Vec<&str> = fix.filter(|term| !subject.contains(term)).collect();
     if !added.is_empty() && is_said(&[&subject[..], &added].concat()) {

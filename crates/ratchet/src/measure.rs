@@ -108,7 +108,12 @@ pub(crate) fn missing_path(subject: &str, fix: Option<&str>) -> Measure {
 }
 
 pub(crate) fn skill(subject: &str, fix: Option<&str>) -> Measure {
-    mistake(subject, [fix.map_or_else(|| "action:skill".to_owned(), |fix| format!("target:{fix}"))])
+    let remedy = match fix {
+        Some(command) if command.contains(' ') => runs(command),
+        Some(skill) => format!("target:{skill}"),
+        None => "action:skill".to_owned(),
+    };
+    mistake(subject, [remedy])
 }
 
 pub(crate) fn delegate(subject: &str, fix: Option<&str>) -> Measure {

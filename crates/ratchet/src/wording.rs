@@ -6,6 +6,8 @@ use crate::quote;
 pub(crate) struct Facts<'a> {
     pub subject: &'a str,
     pub fix: Option<&'a str>,
+    /// The commonest first.
+    pub details: &'a [&'a str],
     /// The agent has a setting for the time limit of commands, so a line need not mention that limit.
     pub has_timeout_setting: bool,
 }
@@ -19,6 +21,7 @@ pub(crate) struct Advice {
 const NO_CORRECTION: &str =
     "No correction recurred. If a prompt, hook or instruction leads the agent to this, mend that instead.";
 const LISTED_COMMANDS: usize = 3;
+const LISTED_COLUMNS: usize = 3;
 
 fn line(line: impl Into<String>) -> Option<Advice> {
     Some(Advice { line: line.into(), note: None })
@@ -196,7 +199,11 @@ pub(crate) fn missing_folder(it: &Facts) -> Option<Advice> {
 }
 
 pub(crate) fn skill(it: &Facts) -> Option<Advice> {
-    it.lesson(format!("There is no skill {}", it.name()?), it.other_name(), "do the work directly")
+    let fault = format!("There is no skill {}", it.name()?);
+    match it.other_command().filter(|command| command.contains(' ')) {
+        Some(command) => line(format!("{fault}; run {command} yourself instead")),
+        None => it.lesson(fault, it.other_name(), "do the work directly"),
+    }
 }
 
 pub(crate) fn delegate(it: &Facts) -> Option<Advice> {
@@ -224,11 +231,14 @@ pub(crate) fn protected_branch(it: &Facts) -> Option<Advice> {
 
 pub(crate) fn unknown_column(it: &Facts) -> Option<Advice> {
     let way = match it.subject {
-        "sqlite3" => ".schema",
-        "psql" => r"\d",
-        _ => "DESCRIBE",
+        "sqlite3" => ".schema TABLE",
+        "psql" => r"\d TABLE",
+        _ => "DESCRIBE TABLE",
     };
-    line(format!("Guessed table and column names fail in {} here; look them up with `{way}` first", it.name()?))
+    let database = it.fix.and_then(|file| quote::command(&format!("{} {file}", it.subject))).or_else(|| it.name())?;
+    let guesses: Vec<_> = it.details.iter().filter_map(|guess| quote::name(guess)).take(LISTED_COLUMNS).collect();
+    let examples = if guesses.is_empty() { String::new() } else { format!(" (such as {})", guesses.join(", ")) };
+    line(format!("Guessed names{examples} have failed in {database}; run `{way}` there before you query a table"))
 }
 
 pub(crate) fn slow_command(it: &Facts) -> Option<Advice> {
@@ -247,7 +257,8 @@ pub(crate) fn large_output(it: &Facts) -> Option<Advice> {
 
 pub(crate) fn guard_sleep(_: &Facts) -> Option<Advice> {
     line(
-        "Do not poll with `sleep N; command`, which is blocked; use `run_in_background`, or wait with the `Monitor` tool",
+        "`sleep N; command` is blocked. Do not poll a background command's output, since you are told when it ends; \
+         wait for anything else with the `Monitor` tool",
     )
 }
 
@@ -261,10 +272,34 @@ pub(crate) fn guard_isolation(_: &Facts) -> Option<Advice> {
 mod tests {
     use super::*;
 
+    fn facts<'a>(subject: &'a str, fix: Option<&'a str>, details: &'a [&'a str]) -> Facts<'a> {
+        Facts { subject, fix, details, has_timeout_setting: false }
+    }
+
+    #[test]
+    fn a_missing_skill_gives_way_to_a_command_or_to_another_skill() {
+        let line = |fix| skill(&facts("ship", fix, &[])).unwrap().line;
+        assert_eq!(line(Some("npm run ship")), "There is no skill `ship`; run `npm run ship` yourself instead");
+        assert_eq!(line(Some("team:ship")), "There is no skill `ship`; use `team:ship` instead");
+        assert_eq!(line(Some("sudo make ship")), "There is no skill `ship`; do the work directly");
+    }
+
+    #[test]
+    fn guessed_columns_are_named_with_their_database() {
+        assert_eq!(
+            unknown_column(&facts("sqlite3", Some("~/shop.db"), &["orders.cost", "a`b", "carts.id"])).unwrap().line,
+            "Guessed names (such as `orders.cost`, `carts.id`) have failed in `sqlite3 ~/shop.db`; \
+             run `.schema TABLE` there before you query a table"
+        );
+        assert_eq!(
+            unknown_column(&facts("psql", None, &[])).unwrap().line,
+            r"Guessed names have failed in `psql`; run `\d TABLE` there before you query a table"
+        );
+    }
+
     #[test]
     fn parameters_are_named_one_by_one() {
-        let facts =
-            Facts { subject: "Send to=* type=all", fix: Some("Send text=... user=..."), has_timeout_setting: false };
+        let facts = facts("Send to=* type=all", Some("Send text=... user=..."), &[]);
         let wanted = "The tool `Send` fails here with `to=*` and `type=all`; pass `text` and `user` instead";
         assert_eq!(parameter(&facts).unwrap().line, wanted);
     }

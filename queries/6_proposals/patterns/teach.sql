@@ -19,6 +19,6 @@ WITH lessons AS (
                                      length(c.subject) DESC, c.template, c.subject) = 1 AS is_owner
   FROM lessons l JOIN lesson_calls c ON c.project = l.project AND c.template = l.template AND c.subject = l.subject
 )
-SELECT template, subject, fix, call_id, fix_sessions, exceptions, min_sessions
+SELECT template, subject, fix, detail, call_id, fix_sessions, exceptions, min_sessions
 FROM claims WHERE NOT is_gone
 QUALIFY 2 * sum(CAST(is_owner AS INT)) OVER (PARTITION BY project, template, subject) > calls
