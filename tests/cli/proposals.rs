@@ -202,7 +202,10 @@ fn no_invisible_character_reaches_an_instruction() -> Scenario {
         log.read("SECURITY.md\u{3164}", error("File does not exist.")).read("über.md", error("File does not exist."))
     });
     Scenario::new(Some("teach"), logs, |lessons| {
-        assert_eq!(field(&lessons, "title"), ["`über.md` does not exist; do not try to read it"]);
+        assert_eq!(
+            field(&lessons, "title"),
+            ["`über.md` does not exist; skip it, and correct any note that still points to it"]
+        );
     })
 }
 

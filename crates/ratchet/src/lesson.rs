@@ -43,7 +43,8 @@ pub(crate) fn propose(project: &Project, pattern: &Pattern, words: fn(&Facts) ->
         return None;
     }
     let has_timeout_setting = workspace.capabilities().timeout_setting.is_some();
-    let Advice { line, note } = words(&Facts { subject, fix: fix.as_deref(), details: &pattern.details, has_timeout_setting })?;
+    let Advice { line, note } =
+        words(&Facts { subject, fix: fix.as_deref(), details: &pattern.details, has_timeout_setting })?;
     let mut draft = Draft::advice(line.clone(), line + ".");
     if workspace.has(&draft.change) {
         return None;
@@ -88,7 +89,10 @@ fn heed_instructions(project: &Project, origin: &Origin, draft: &mut Draft) -> O
     if origin.template == Template::Workaround {
         return (!is_said(&subject)).then_some(());
     }
-    let is_example = matches!(origin.template, Template::StrayFolder | Template::Quoting | Template::ProtectedBranch | Template::UnknownColumn);
+    let is_example = matches!(
+        origin.template,
+        Template::StrayFolder | Template::Quoting | Template::ProtectedBranch | Template::UnknownColumn
+    );
     let fix = origin.fix.iter().filter(|_| !is_example).flat_map(|fix| terms_of(fix));
     let added: Vec<&str> = fix.filter(|term| !subject.contains(term)).collect();
     if !added.is_empty() && is_said(&[&subject[..], &added].concat()) {
@@ -99,7 +103,7 @@ fn heed_instructions(project: &Project, origin: &Origin, draft: &mut Draft) -> O
              Otherwise move it up, or put it more plainly; `accept --text` adds a line in your own words."
                 .to_owned(),
         );
-    } else if is_about_a_path(origin) && origin.subject.contains(['/', '.']) && is_said(&subject) {
+    } else if is_about_a_path(origin) && spellings_of(&origin.subject).any(|path| is_said(&[path])) {
         let note =
             "The instructions mention this path, and may be what sends the agent there. If so, mend that line instead.";
         draft.notes.push(note.to_owned());
@@ -109,6 +113,12 @@ fn heed_instructions(project: &Project, origin: &Origin, draft: &mut Draft) -> O
         draft.notes.push(note.to_owned());
     }
     Some(())
+}
+
+/// Instructions often leave out a path's first folders. A bare name tells too little, unless it is all of the path.
+fn spellings_of(path: &str) -> impl Iterator<Item = &str> {
+    let tails = path.match_indices('/').map(|(at, _)| &path[at + 1..]).filter(|tail| tail.contains('/'));
+    terms_of(path).filter(|whole| whole.contains(['/', '.'])).chain(tails)
 }
 
 fn terms_of(text: &str) -> impl Iterator<Item = &str> {
@@ -141,4 +151,19 @@ pub(crate) fn weigh(proposal: &mut Proposal) {
     };
     proposal.confidence = Some(if is_sure { Confidence::High } else { Confidence::Medium });
     proposal.confidence_reason = Some(seen + &against);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_is_known_by_its_last_folders_but_not_by_a_bare_name() {
+        assert_eq!(
+            Vec::from_iter(spellings_of("app/lib/cli/tasks")),
+            ["app/lib/cli/tasks", "lib/cli/tasks", "cli/tasks"]
+        );
+        assert_eq!(Vec::from_iter(spellings_of("NOTES.md")), ["NOTES.md"]);
+        assert_eq!(spellings_of("tasks").count(), 0);
+    }
 }

@@ -1,4 +1,5 @@
-//! A lesson that several of one person's projects teach goes once into their own instructions, and advice to them is given once.
+//! A lesson about a person's machine, or one that several of their projects teach, goes once into their own instructions. Advice to
+//! them is given once too.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -41,9 +42,12 @@ pub(crate) fn gather(
             all.push(proposal);
         }
     }
-    for ((agent, ..), lessons) in alike {
+    for ((agent, template, _), lessons) in alike {
         let has_company = |it: &Proposal| {
-            lessons.iter().any(|other| other.project != it.project && have_one_owner(&it.project, &other.project))
+            template.traits().is_of_machine
+                || lessons
+                    .iter()
+                    .any(|other| other.project != it.project && have_one_owner(&it.project, &other.project))
         };
         let (shared, alone): (Vec<_>, Vec<_>) = lessons.iter().cloned().partition(has_company);
         // What several people met belongs where all of them get it.
@@ -112,7 +116,11 @@ fn merge(lessons: &[Proposal]) -> Option<Proposal> {
     merged.support.fix_sessions = lessons.iter().map(|it| it.support.fix_sessions).sum();
     merged.support.exceptions = lessons.iter().map(|it| it.support.exceptions).sum();
     merged.as_hook = merged.as_hook.map(|it| it.with_replays_of(lessons.iter().filter_map(|it| it.as_hook.as_ref())));
-    merged.notes.push(format!("It was seen in {} projects, so it goes into your own instructions.", lessons.len()));
+    let reason = match merged.origin.template.traits().is_of_machine {
+        true => "is about your machine".to_owned(),
+        false => format!("was seen in {} projects", lessons.len()),
+    };
+    merged.notes.push(format!("It {reason}, so it goes into your own instructions."));
     lesson::weigh(&mut merged);
     Some(merged)
 }

@@ -164,6 +164,8 @@ pub(crate) struct Traits {
     pub is_shared: bool,
     /// Where several projects show it, it is about the person or their machine.
     pub is_personal: bool,
+    /// It is about their machine even where only one project shows it.
+    pub is_of_machine: bool,
 }
 
 impl Traits {
@@ -173,6 +175,10 @@ impl Traits {
 
     fn personal(self) -> Self {
         Self { is_personal: true, ..self }
+    }
+
+    fn of_machine(self) -> Self {
+        Self { is_of_machine: true, ..self.shared().personal() }
     }
 }
 
@@ -186,6 +192,7 @@ impl Template {
             boundary: None,
             is_shared: false,
             is_personal: false,
+            is_of_machine: false,
         };
         let deniable =
             |class, remedy, measure, boundary| Traits { boundary: Some(boundary), ..traits(class, remedy, measure) };
@@ -209,19 +216,17 @@ impl Template {
             Self::StrayFolder => lesson(wording::stray_folder, measure::known_fault),
             Self::Quoting => lesson(wording::quoting, measure::failure).shared().personal(),
             Self::FirstStep => lesson(wording::first_step, measure::failure).shared(),
-            Self::ZshGlob => lesson(wording::zsh_glob, measure::shell_shape).shared().personal(),
-            Self::ZshNoMatch => lesson(wording::zsh_no_match, measure::shell_shape).shared().personal(),
-            Self::ZshEquals => lesson(wording::zsh_equals, measure::shell_shape).shared().personal(),
+            Self::ZshGlob => lesson(wording::zsh_glob, measure::shell_shape).of_machine(),
+            Self::ZshNoMatch => lesson(wording::zsh_no_match, measure::shell_shape).of_machine(),
+            Self::ZshEquals => lesson(wording::zsh_equals, measure::shell_shape).of_machine(),
             Self::MissingPath => lesson(wording::missing_path, measure::missing_path).shared(),
             Self::MissingFolder => lesson(wording::missing_folder, measure::missing_folder).shared(),
             Self::Skill => deniable(LESSON, Line(wording::skill), measure::skill, Boundary::Skill).personal(),
             Self::Delegate => {
                 deniable(LESSON, Line(wording::delegate), measure::delegate, Boundary::Delegate).personal()
             }
-            Self::NeedsPassword => {
-                lesson(wording::needs_password, |it, _| measure::command(it, None)).shared().personal()
-            }
-            Self::SystemPython => lesson(wording::system_python, measure::known_fault).shared().personal(),
+            Self::NeedsPassword => lesson(wording::needs_password, |it, _| measure::command(it, None)).of_machine(),
+            Self::SystemPython => lesson(wording::system_python, measure::known_fault).of_machine(),
             Self::IgnoredPath => lesson(wording::ignored_path, measure::ignored_path).shared(),
             Self::ProtectedBranch => lesson(wording::protected_branch, measure::known_fault).shared(),
             Self::UnknownColumn => lesson(wording::unknown_column, measure::known_fault).shared(),

@@ -169,8 +169,7 @@ pub(crate) fn first_step(it: &Facts) -> Option<Advice> {
 
 /// It stays true in a file that people with another shell share.
 fn in_zsh(trap: &str) -> Option<Advice> {
-    let note = "The shell belongs to your machine, so the line serves best in your own instructions (`--scope user`).";
-    Some(Advice { line: format!("Commands may run in zsh, where {trap}"), note: Some(note) })
+    line(format!("Commands may run in zsh, where {trap}"))
 }
 
 pub(crate) fn zsh_glob(_: &Facts) -> Option<Advice> {
@@ -189,7 +188,8 @@ pub(crate) fn zsh_equals(_: &Facts) -> Option<Advice> {
 }
 
 pub(crate) fn missing_path(it: &Facts) -> Option<Advice> {
-    it.lesson(format!("{} does not exist", it.name()?), it.other_name(), "do not try to read it")
+    let advice = "skip it, and correct any note that still points to it";
+    it.lesson(format!("{} does not exist", it.name()?), it.other_name(), advice)
 }
 
 pub(crate) fn missing_folder(it: &Facts) -> Option<Advice> {
@@ -257,7 +257,7 @@ pub(crate) fn large_output(it: &Facts) -> Option<Advice> {
 
 pub(crate) fn guard_sleep(_: &Facts) -> Option<Advice> {
     line(
-        "`sleep N; command` is blocked. Do not poll a background command's output, since you are told when it ends; \
+        "A long `sleep` before a command is blocked. Do not poll a background command's output, since you are told when it ends; \
          wait for anything else with the `Monitor` tool",
     )
 }

@@ -15,7 +15,8 @@ WITH described AS (
                           WHEN 'too_large' THEN 'Reading `' || left(mistake, 80) || '`'
                           ELSE '`' || left(mistake, 80) || '`' END,
                 ' failed in ', sessions, ' sessions (', left(message, 80), CASE WHEN length(message) > 80 THEN '…' END, ')',
-                '; `' || left(fix, 80) || '` then succeeded') AS summary
+                '; `' || left(fix, 80) || '` then succeeded',
+                CASE WHEN fix_sessions < sessions THEN ' in ' || fix_sessions || ' of them' END) AS summary
   FROM recurrences WHERE recurs
 )
 SELECT d.mistake_id AS finding_key, d.summary, m.call_id, true AS is_waste
