@@ -3,6 +3,7 @@
 //! A fork holds copies of its parent's calls, so what is derived from one depends on the other. Sessions that share any id
 //! form a group, and nothing in the layers `calls` and `sessions` reads across groups.
 
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, HashMap};
 
 use datafusion::arrow::array::{Array, AsArray, RecordBatch};
@@ -25,6 +26,9 @@ pub const FACTS: [(&str, &[&str], &[&str]); 5] = [
     ("requests", &["request_id"], &["started_at"]),
     ("events", &["event_id", "call_id"], &["happened_at"]),
 ];
+
+/// It ties an event to a session that has this call, and never to another event. Some logs have one placeholder in all of them.
+const MERE_REFERENCE: (&str, &str) = ("events", "call_id");
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Group {
@@ -113,7 +117,8 @@ pub fn unexamined(shown: Vec<Member>) -> Vec<Group> {
 impl Census {
     fn count(&mut self, batch: &RecordBatch, table: &str, ids: &[&str], times: &[&str], scope: &Scope) {
         let (sessions, readings) = (batch.column(0).as_string::<i32>(), batch.column(1).as_primitive::<Int64Type>());
-        let ids: Vec<_> = ids.iter().map(|name| batch[*name].as_string::<i32>()).collect();
+        let ids: Vec<_> =
+            ids.iter().map(|&name| (batch[name].as_string::<i32>(), (table, name) == MERE_REFERENCE)).collect();
         let times: Vec<_> = times.iter().map(|name| batch[*name].as_primitive::<TimestampMicrosecondType>()).collect();
         let passes = |time: Micros| scope.since.is_none_or(|it| time >= it) && scope.until.is_none_or(|it| time < it);
         let (mut session, mut reading, mut digest) = (usize::MAX, None, 0);
@@ -128,8 +133,11 @@ impl Census {
             let stored = &mut self.sessions[session];
             (stored.rows, stored.digest) = (stored.rows + 1, stored.digest.wrapping_add(digest));
             stored.is_cut |= times.iter().any(|it| !it.is_valid(row) || !passes(it.value(row)));
-            for id in ids.iter().filter(|it| it.is_valid(row)) {
-                let holder = *self.holders.entry(xxh3_64(id.value(row).as_bytes())).or_insert(session);
+            for (id, is_reference) in ids.iter().filter(|(id, _)| id.is_valid(row)) {
+                let holder = match self.holders.entry(xxh3_64(id.value(row).as_bytes())) {
+                    Entry::Vacant(_) if *is_reference => continue,
+                    entry => *entry.or_insert(session),
+                };
                 self.join(holder, session);
             }
         }
@@ -178,5 +186,30 @@ impl Census {
         let mut groups: Vec<Group> = by_leader.into_values().filter_map(group).collect();
         groups.sort_by(|one, other| one.shown[0].project.cmp(&other.shown[0].project));
         groups
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use datafusion::arrow::array::{ArrayRef, Int64Array, StringArray};
+
+    use super::*;
+
+    #[test]
+    fn events_that_name_one_call_are_tied_only_if_that_call_is_stored() {
+        let mut census = Census::default();
+        for (table, sessions, calls) in
+            [("calls", vec!["a"], vec!["real"]), ("events", vec!["b", "c", "d"], vec!["real", "absent", "absent"])]
+        {
+            let rows = RecordBatch::try_from_iter([
+                ("session_id", Arc::new(StringArray::from(sessions)) as ArrayRef),
+                ("reading_id", Arc::new(Int64Array::from(vec![0; calls.len()]))),
+                ("call_id", Arc::new(StringArray::from(calls))),
+            ]);
+            census.count(&rows.unwrap(), table, &["call_id"], &[], &Scope::default());
+        }
+        assert_eq!([0, 1, 2, 3].map(|session| census.leader(session)), [0, 0, 2, 3]);
     }
 }
