@@ -107,6 +107,11 @@ impl Advisor {
 
     /// With the effects of the changes in force.
     pub fn proposals(&self) -> Result<Proposals> {
+        Ok(self.proposals_beside(|| Ok(()))?.0)
+    }
+
+    /// Does `other` work on this thread, while other threads judge the last projects.
+    pub(crate) fn proposals_beside<T>(&self, other: impl FnOnce() -> Result<T>) -> Result<(Proposals, T)> {
         let (standing, projects) = (self.standing()?, self.analysis.engine.projects()?);
         let threshold = |name| self.analysis.catalog.threshold(name).unwrap_or_default();
         let redactor = &self.redactor;
@@ -116,7 +121,7 @@ impl Advisor {
             min_unused_sessions: threshold("past_calls.min_unused_sessions") as usize,
         };
         let sites = sites_of(&projects);
-        let mut judged = self.judged(&projects, &sites, &standing, &inputs)?;
+        let (mut judged, other) = self.judged(&projects, &sites, &standing, &inputs, other)?;
         let newest = judged.values().filter_map(|it| it.newest_call_at).max();
         let half_life = threshold("call_worth.half_life_days").max(1.0) * DAY_SECONDS;
         let experience = |(site, it): (&Site, &mut Judged)| Experience {
@@ -146,7 +151,7 @@ impl Advisor {
             // Without it, the next session's first line only counts an older list.
             let _ = self.home.set_waiting(&decisions(&proposals.offered).into_iter().map(|it| it.id).collect());
         }
-        Ok(proposals)
+        Ok((proposals, other))
     }
 
     /// The effects of these changes, the oldest first. One whose sessions the filters or `forget` took away has no data.
@@ -178,13 +183,14 @@ impl Advisor {
     }
 
     /// Judges only the sites whose calls, decisions or settings have changed since the last command.
-    fn judged(
+    fn judged<T>(
         &self,
         projects: &Projects,
         sites: &[Site],
         standing: &[Standing],
         inputs: &ProposalInputs,
-    ) -> Result<BTreeMap<Site, Judged>> {
+        other: impl FnOnce() -> Result<T>,
+    ) -> Result<(BTreeMap<Site, Judged>, T)> {
         let Analysis { engine, scope, .. } = &self.analysis;
         let key = |site: &Site| {
             let project = projects.get(&Some(site.project.clone()).filter(|it| !it.is_empty()));
@@ -204,11 +210,11 @@ impl Advisor {
             }
         }
         if stale.is_empty() && kept.is_empty() {
-            return Ok(judged);
+            return Ok((judged, other()?));
         }
         self.prepare(&[])?;
         // Other threads judge, while this one reads the next batch of projects and no more.
-        thread::scope(|threads| {
+        let other = thread::scope(|threads| {
             let (sender, receiver) = mpsc::sync_channel(0);
             let judges = threads
                 .spawn(|| receiver.into_iter().par_bridge().map(|it: Evidence| it.judge(inputs)).collect::<Vec<_>>());
@@ -219,13 +225,14 @@ impl Advisor {
                 }
             }
             drop(sender);
+            let other = other();
             judged.extend(judges.join().map_err(|_| anyhow!("a project could not be judged"))?);
-            anyhow::Ok(())
+            other
         })?;
         let keepable = judged.iter().filter(|(_, it)| it.judgement.may_be_kept()).map(|(site, it)| (key(site), it));
         // Without it, the next command only takes longer.
         let _ = engine.cache().map(|cache| cache.write(name, &keepable.collect::<Vec<_>>()));
-        Ok(judged)
+        Ok((judged, other))
     }
 
     pub fn graphs(&self, sites: &[Site], proposals: &[Proposal]) -> Result<Vec<Vec<Edge>>> {

@@ -43,11 +43,31 @@ const VIEWS: [&str; 19] = [
 
 impl Advisor {
     pub fn report(&self) -> Result<Report> {
-        self.prepare(&VIEWS)?;
+        let engine = &self.analysis.engine;
+        // Without a cache, what is not made together with the proposals' views would be made from the store again.
+        if engine.cache().is_none() {
+            self.prepare(&VIEWS)?;
+        }
+        let (proposals, mut report) = self.proposals_beside(|| self.report_without_proposals())?;
+        (report.proposals, report.incurable_prompts) = (proposals.offered, proposals.prompts_without_rule);
+        report.effects = proposals.effects;
+        report.effects.extend(self.personal_effects(&self.ledger.standing())?);
+        report.effects.sort_by_key(|effect| Reverse(effect.accepted_at));
+        let largest: Vec<_> = report.harness.iter().take(GRAPHS).map(|it| Site::new(&it.agent, &it.project)).collect();
+        report.plot_data.graphs = self.graphs(&largest, &report.proposals)?;
+        let timelines = self.analysis.query("report_timelines")?;
+        let sql = format!("SELECT * FROM ({timelines}\n) ORDER BY session_id, place, call_id, started_at, lanes[1]");
+        let [sessions, calls] = [report.timeline_sessions(), report.cited_calls()].map(|ids| ids.join("\n"));
+        report.plot_data.marks = engine.rows(&sql, &[&sessions, &calls])?;
+        let shown = report.proposals.iter().take(PROPOSALS_IN_PAGE);
+        report.previews = shown.map(|it| (it.id.clone(), preview(self, &report, it))).collect();
+        withhold_own_rules(&mut report);
+        Ok(report)
+    }
+
+    fn report_without_proposals(&self) -> Result<Report> {
         let Analysis { engine, scope, catalog, .. } = &self.analysis;
-        let mut proposals = self.proposals()?;
-        proposals.effects.extend(self.personal_effects(&self.ledger.standing())?);
-        proposals.effects.sort_by_key(|effect| Reverse(effect.accepted_at));
+        engine.prepare(&VIEWS)?;
         let mut findings = self.analysis.findings()?;
         findings.retain(|it| !it.is_experimental);
         let classifiers =
@@ -57,12 +77,10 @@ impl Advisor {
                 is_harmless: query.is_harmless,
                 findings: findings.iter().filter(|finding| finding.classifier == query.id).count() as u64,
             });
-        let harness = self.harnesses()?;
-        let largest: Vec<_> = harness.iter().take(GRAPHS).map(|it| Site::new(&it.agent, &it.project)).collect();
         let time = |micros: Option<i64>| micros.map(Timestamp::from_microsecond).transpose();
         let outcomes = "SELECT outcome, cause, count(*) AS calls FROM call_facts GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2";
         let sessions = "SELECT * FROM report_sessions ORDER BY wasted_steps DESC, failed_calls DESC, session_id";
-        let mut report = Report {
+        Ok(Report {
             filters: Filters {
                 since: time(scope.since)?,
                 until: time(scope.until)?,
@@ -73,33 +91,25 @@ impl Advisor {
             totals: engine.rows("SELECT * FROM report_totals", &[])?.pop().unwrap_or_default(),
             spend: Spend { causes: self.analysis.causes()?, ..self.analysis.spend()? },
             plot_data: PlotData {
-                graphs: self.graphs(&largest, &proposals.offered)?,
+                graphs: Vec::new(),
                 days: engine.rows("SELECT * FROM report_days ORDER BY project, agent, day, measure", &[])?,
                 groups: engine.rows("SELECT * FROM report_groups ORDER BY steps DESC, group_id LIMIT 10", &[])?,
                 rates: engine.rows("SELECT * FROM failure_rates ORDER BY session_id", &[])?,
                 sessions: engine.rows(sessions, &[])?,
                 marks: Vec::new(),
             },
-            proposals: proposals.offered,
-            effects: proposals.effects,
-            incurable_prompts: proposals.prompts_without_rule,
+            proposals: Vec::new(),
+            effects: Vec::new(),
+            incurable_prompts: Vec::new(),
             categories: engine.rows("SELECT * FROM report_categories ORDER BY place, category", &[])?,
             outcomes: engine.rows(outcomes, &[])?,
             projects: engine.rows("SELECT * FROM report_projects ORDER BY calls DESC, project", &[])?,
-            harness,
+            harness: self.harnesses()?,
             classifiers: classifiers.collect(),
             findings,
             is_anonymized: false,
             previews: HashMap::new(),
-        };
-        let timelines = self.analysis.query("report_timelines")?;
-        let sql = format!("SELECT * FROM ({timelines}\n) ORDER BY session_id, place, call_id, started_at, lanes[1]");
-        let [sessions, calls] = [report.timeline_sessions(), report.cited_calls()].map(|ids| ids.join("\n"));
-        report.plot_data.marks = engine.rows(&sql, &[&sessions, &calls])?;
-        let shown = report.proposals.iter().take(PROPOSALS_IN_PAGE);
-        report.previews = shown.map(|it| (it.id.clone(), preview(self, &report, it))).collect();
-        withhold_own_rules(&mut report);
-        Ok(report)
+        })
     }
 
     /// The project with most calls first.
