@@ -297,7 +297,7 @@ impl Engine {
         self.run.runtime.block_on(async {
             let frame = self.frame(sql, parameters).await?;
             match Table::collect(frame.clone()).await {
-                Err(Error::Memory(_)) if !self.run.holder.is_remote() => Table::collect(local::frugal(frame)).await,
+                Err(Error::Memory(_)) if !self.run.holder.is_remote() => Table::collect(planner::frugal(frame)).await,
                 table => table,
             }
         })
@@ -336,7 +336,7 @@ impl Engine {
             };
             match read(frame.clone(), &mut has_begun).await {
                 Err(Error::Memory(_)) if !has_begun && !self.run.holder.is_remote() => {
-                    read(local::frugal(frame), &mut has_begun).await
+                    read(planner::frugal(frame), &mut has_begun).await
                 }
                 read => read,
             }

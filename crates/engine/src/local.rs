@@ -8,18 +8,16 @@ use datafusion::arrow::compute::concat_batches;
 use datafusion::arrow::datatypes::SchemaRef;
 use datafusion::datasource::{MemTable, TableProvider};
 use datafusion::error::DataFusionError;
-use datafusion::execution::SessionStateBuilder;
 use datafusion::parquet::arrow::ArrowWriter;
 use datafusion::parquet::basic::{Compression, ZstdLevel};
 use datafusion::parquet::errors::ParquetError;
 use datafusion::parquet::file::properties::{EnabledStatistics, WriterProperties};
-use datafusion::physical_optimizer::PhysicalOptimizerRule;
 use datafusion::prelude::DataFrame;
 use futures::TryStreamExt;
 use tempfile::TempDir;
 use tokio::sync::RwLock;
 
-use crate::planner::WholeWindows;
+use crate::planner::frugal;
 use crate::{BATCH_ROWS, Error, empty, stored};
 
 const ROW_GROUP_BYTES: usize = 8 << 20;
@@ -118,38 +116,4 @@ pub fn parquet_writer(file: File, schema: &SchemaRef) -> Result<ArrowWriter<File
 /// Slices of one array would each count all of it.
 fn own_bytes(batch: &RecordBatch) -> Result<usize, DataFusionError> {
     batch.columns().iter().map(|column| Ok(column.to_data().get_slice_memory_size()?)).sum()
-}
-
-/// The same query with joins that sort, which are slower than those that hash, but can spill.
-pub fn frugal(frame: DataFrame) -> DataFrame {
-    let (mut state, plan) = frame.into_parts();
-    let options = state.config_mut().options_mut();
-    options.optimizer.prefer_hash_join = false;
-    // With one partition DataFusion hashes all the same.
-    options.execution.target_partitions = 2;
-    options.execution.sort_spill_reservation_bytes = 1 << 20;
-    *state.config_mut() = state.config().clone().with_batch_size(BATCH_ROWS / 4);
-    // In DataFusion 55 the first leaves the filter of a sorting join to read the wrong columns. The second cannot spill.
-    let left_out = ["ProjectionPushdown", WholeWindows.name()];
-    let rules = state.physical_optimizers().iter().filter(|rule| !left_out.contains(&rule.name())).cloned().collect();
-    DataFrame::new(SessionStateBuilder::new_from_existing(state).with_physical_optimizer_rules(rules).build(), plan)
-}
-
-#[cfg(test)]
-mod tests {
-    use datafusion::prelude::SessionContext;
-
-    use crate::Table;
-
-    #[test]
-    fn a_sorting_join_keeps_its_filter() {
-        let sql = "WITH t (id, action, file) AS (VALUES ('a', 'shell', 'x'), ('b', 'read', 'y')),
-                        b (id, boundary) AS (VALUES ('a', 'A'), ('b', 'B'))
-                   SELECT t.id, t.file, b.id AS met, b.boundary
-                   FROM t LEFT JOIN b ON b.id = t.id AND t.action = 'shell' WHERE b.id IS NULL OR b.boundary = t.file";
-        let table = tokio::runtime::Runtime::new().unwrap().block_on(async {
-            Table::collect(super::frugal(SessionContext::new().sql(sql).await.unwrap())).await.unwrap()
-        });
-        assert_eq!(table.objects().unwrap().iter().map(|row| row["id"].clone()).collect::<Vec<_>>(), ["b"]);
-    }
 }

@@ -4,66 +4,159 @@ use std::sync::Arc;
 
 use datafusion::common::Result;
 use datafusion::common::config::ConfigOptions;
-use datafusion::common::tree_node::{Transformed, TransformedResult, TreeNode};
 use datafusion::execution::SessionStateBuilder;
 use datafusion::execution::runtime_env::RuntimeEnv;
 use datafusion::optimizer::Optimizer;
 use datafusion::physical_optimizer::PhysicalOptimizerRule;
-use datafusion::physical_optimizer::optimizer::PhysicalOptimizer;
+use datafusion::physical_optimizer::combine_partial_final_agg::CombinePartialFinalAggregate;
+use datafusion::physical_optimizer::ensure_coop::EnsureCooperative;
+use datafusion::physical_optimizer::ensure_requirements::EnsureRequirements;
+use datafusion::physical_optimizer::join_selection::JoinSelection;
+use datafusion::physical_optimizer::limit_pushdown::LimitPushdown;
+use datafusion::physical_optimizer::output_requirements::OutputRequirements;
+use datafusion::physical_optimizer::sanity_checker::SanityCheckPlan;
+use datafusion::physical_plan::coalesce_partitions::CoalescePartitionsExec;
+use datafusion::physical_plan::execution_plan::replace_children_if_necessary;
+use datafusion::physical_plan::sorts::sort::SortExec;
 use datafusion::physical_plan::windows::{BoundedWindowAggExec, WindowAggExec};
-use datafusion::physical_plan::{ExecutionPlan, InputOrderMode};
-use datafusion::prelude::{SessionConfig, SessionContext};
+use datafusion::physical_plan::{ExecutionPlan, ExecutionPlanProperties};
+use datafusion::prelude::{DataFrame, SessionConfig, SessionContext};
 
-/// Each walks the whole plan, and gains nothing on one partition of a local table. None is needed for a right answer.
-const IDLE_RULES: [&str; 13] = [
-    "extract_leaf_expressions",
-    "push_down_leaf_projections",
-    "filter_null_join_keys",
-    "unions_to_filter",
-    "aggregate_statistics",
-    "LimitedDistinctAggregation",
-    "FilterPushdown",
-    "FilterPushdown(Post)",
-    "WindowTopN",
-    "LimitAggregation",
-    "LimitPushPastWindows",
-    "TopKRepartition",
-    "PushdownSort",
-];
+use crate::BATCH_ROWS;
 
-pub fn local(mut config: SessionConfig, runtime: Arc<RuntimeEnv>) -> SessionContext {
-    config.options_mut().optimizer.max_passes = 1;
-    let (mut logical, mut physical) = (Optimizer::new().rules, PhysicalOptimizer::new().rules);
+type Rule = Arc<dyn PhysicalOptimizerRule + Send + Sync>;
+
+/// Each walks the whole plan, and gains nothing on a local table. None is needed for a right answer.
+const IDLE_RULES: [&str; 4] =
+    ["extract_leaf_expressions", "push_down_leaf_projections", "filter_null_join_keys", "unions_to_filter"];
+
+pub fn local(config: SessionConfig, runtime: Arc<RuntimeEnv>) -> SessionContext {
+    let mut logical = Optimizer::new().rules;
     logical.retain(|rule| !IDLE_RULES.contains(&rule.name()));
-    physical.retain(|rule| !IDLE_RULES.contains(&rule.name()));
-    physical.push(Arc::new(WholeWindows));
+    let physical = physical_rules(Arc::new(OnePartition));
+    let config = config.set_usize("datafusion.optimizer.max_passes", 1);
     let state = SessionStateBuilder::new().with_config(config).with_runtime_env(runtime).with_default_features();
     SessionContext::new_with_state(state.with_optimizer_rules(logical).with_physical_optimizer_rules(physical).build())
 }
 
-/// Evaluates a window over whole partitions. DataFusion prefers to stream them row by row, which takes less memory
-/// and several times as long.
-#[derive(Debug)]
-pub struct WholeWindows;
+/// The same query with joins that sort and windows that stream, which are slower, but need less memory.
+pub fn frugal(frame: DataFrame) -> DataFrame {
+    let (mut state, plan) = frame.into_parts();
+    let options = state.config_mut().options_mut();
+    options.optimizer.prefer_hash_join = false;
+    // With one partition DataFusion hashes all the same.
+    options.execution.target_partitions = 2;
+    options.execution.sort_spill_reservation_bytes = 1 << 20;
+    *state.config_mut() = state.config().clone().with_batch_size(BATCH_ROWS / 4);
+    let mut rules = physical_rules(Arc::new(EnsureRequirements::new()));
+    // That rule would otherwise drop the query's own ORDER BY.
+    rules.insert(0, Arc::new(OutputRequirements::new_add_mode()));
+    rules.insert(rules.len() - 1, Arc::new(OutputRequirements::new_remove_mode()));
+    DataFrame::new(SessionStateBuilder::new_from_existing(state).with_physical_optimizer_rules(rules).build(), plan)
+}
 
-impl PhysicalOptimizerRule for WholeWindows {
+/// The others cost more than they save. In DataFusion 55, `ProjectionPushdown` also leaves the filter of a sorting join to read the
+/// wrong columns.
+fn physical_rules(arrange_inputs: Rule) -> Vec<Rule> {
+    vec![
+        Arc::new(JoinSelection::new()),
+        arrange_inputs,
+        Arc::new(CombinePartialFinalAggregate::new()),
+        Arc::new(LimitPushdown::new()),
+        Arc::new(EnsureCooperative::new()),
+        Arc::new(SanityCheckPlan::new()),
+    ]
+}
+
+/// Gives each step one partition, in the order that it needs, in a single pass. DataFusion's own rule takes seven, to choose
+/// between partitionings that these plans do not have.
+#[derive(Debug)]
+struct OnePartition;
+
+impl OnePartition {
+    fn fit(step: &Arc<dyn ExecutionPlan>) -> Result<Arc<dyn ExecutionPlan>> {
+        let mut inputs = Vec::new();
+        for (input, order) in step.children().into_iter().zip(step.required_input_ordering()) {
+            let input = Self::fit(input)?;
+            inputs.push(match order.map(|choices| choices.into_single()) {
+                Some(order) if !input.equivalence_properties().ordering_satisfy_requirement(order.clone())? => {
+                    Arc::new(SortExec::new(order.into(), input))
+                }
+                _ => input,
+            });
+        }
+        // Streaming a window row by row takes less memory, and several times as long.
+        if let (Some(window), [input]) = (step.downcast_ref::<BoundedWindowAggExec>(), &inputs[..]) {
+            return Ok(Arc::new(WindowAggExec::try_new(window.window_expr().to_vec(), input.clone(), false)?));
+        }
+        let step = replace_children_if_necessary(step.clone(), inputs)?;
+        let is_split = step.output_partitioning().partition_count() > 1;
+        Ok(if is_split { Arc::new(CoalescePartitionsExec::new(step)) } else { step })
+    }
+}
+
+impl PhysicalOptimizerRule for OnePartition {
     fn optimize(&self, plan: Arc<dyn ExecutionPlan>, _: &ConfigOptions) -> Result<Arc<dyn ExecutionPlan>> {
-        let whole = |node: Arc<dyn ExecutionPlan>| match node.downcast_ref::<BoundedWindowAggExec>() {
-            Some(window) if window.input_order_mode == InputOrderMode::Sorted => {
-                let can_split = !window.partition_keys().is_empty();
-                let whole = WindowAggExec::try_new(window.window_expr().to_vec(), window.input().clone(), can_split)?;
-                Ok(Transformed::yes(Arc::new(whole) as Arc<dyn ExecutionPlan>))
-            }
-            _ => Ok(Transformed::no(node)),
-        };
-        plan.transform_up(whole).data()
+        Self::fit(&plan)
     }
 
     fn name(&self) -> &str {
-        "WholeWindows"
+        "OnePartition"
     }
 
     fn schema_check(&self) -> bool {
         true
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Table;
+
+    #[test]
+    fn a_sorting_join_keeps_its_filter() {
+        let sql = "WITH t (id, action, file) AS (VALUES ('a', 'shell', 'x'), ('b', 'read', 'y')),
+                        b (id, boundary) AS (VALUES ('a', 'A'), ('b', 'B'))
+                   SELECT t.id, t.file, b.id AS met, b.boundary
+                   FROM t LEFT JOIN b ON b.id = t.id AND t.action = 'shell' WHERE b.id IS NULL OR b.boundary = t.file";
+        let table = tokio::runtime::Runtime::new()
+            .unwrap()
+            .block_on(async { Table::collect(frugal(SessionContext::new().sql(sql).await.unwrap())).await.unwrap() });
+        assert_eq!(table.objects().unwrap().iter().map(|row| row["id"].clone()).collect::<Vec<_>>(), ["b"]);
+    }
+
+    /// These are what a user's query may hold, beyond what the built-in ones do.
+    #[test]
+    fn the_rows_and_their_order_are_those_of_datafusions_own_rules() {
+        let tables = "WITH RECURSIVE a AS (SELECT value * 7 % 23 AS x, value % 3 AS k FROM range(23)),
+                           u AS ((SELECT * FROM a ORDER BY x) UNION ALL (SELECT x + 100, k FROM a ORDER BY 1)),
+                           r AS (SELECT 1 AS n UNION ALL (SELECT n + 1 FROM r WHERE n < 3 UNION ALL SELECT n + 2 FROM r WHERE n < 2))";
+        let queries = [
+            "SELECT x FROM u ORDER BY x DESC LIMIT 5 OFFSET 2",
+            "SELECT x + 1 AS y FROM (SELECT x, k FROM u ORDER BY k, x LIMIT 9) ORDER BY y",
+            "SELECT count(*) FROM (SELECT * FROM u LIMIT 30)",
+            "SELECT x, lag(x) OVER (PARTITION BY k ORDER BY x DESC), sum(x) OVER (ORDER BY x), count(*) OVER () FROM u ORDER BY x",
+            "SELECT x, rank() OVER (PARTITION BY k, x % 2 ORDER BY x) FROM u WHERE k = 1 ORDER BY x",
+            "SELECT k, array_agg(x ORDER BY x DESC), first_value(x ORDER BY x), nth_value(x, 2 ORDER BY x DESC) FROM u GROUP BY k ORDER BY k",
+            "SELECT x % 5 AS m, string_agg(CAST(x AS VARCHAR), ',' ORDER BY x), count(DISTINCT k) FROM u GROUP BY ROLLUP (1) ORDER BY m",
+            "SELECT DISTINCT ON (k) k, x FROM u ORDER BY k, x DESC",
+            "SELECT u.x, a.x FROM u FULL JOIN a ON u.x = a.x + 10 ORDER BY 1, 2",
+            "SELECT count(*) FROM u LEFT JOIN u v ON u.x < v.x",
+            "SELECT x FROM u WHERE x > (SELECT avg(x) FROM u) AND x NOT IN (SELECT x + 110 FROM u) ORDER BY x",
+            "SELECT x FROM u EXCEPT SELECT x * 2 FROM u ORDER BY x",
+            "SELECT n FROM r ORDER BY n",
+        ];
+        let config = SessionConfig::new().with_target_partitions(1).with_batch_size(4);
+        let (ours, usual) = (local(config, Arc::default()), SessionContext::new());
+        tokio::runtime::Runtime::new().unwrap().block_on(async {
+            for sql in queries.map(|query| format!("{tables} {query}")) {
+                let rows = async |frame: DataFrame| Table::collect(frame).await.unwrap().objects().unwrap();
+                let (frame, expected) = (ours.sql(&sql).await.unwrap(), rows(usual.sql(&sql).await.unwrap()).await);
+                assert!(!expected.is_empty(), "{sql}");
+                assert_eq!(rows(frame.clone()).await, expected, "{sql}");
+                assert_eq!(rows(frugal(frame)).await, expected, "frugally: {sql}");
+            }
+        });
     }
 }
