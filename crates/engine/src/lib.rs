@@ -15,6 +15,7 @@ mod local;
 mod make;
 mod needs;
 mod planner;
+mod repeated;
 #[cfg(test)]
 mod sql_tests;
 mod stored;

@@ -8,6 +8,8 @@ use datafusion::arrow::compute::concat_batches;
 use datafusion::arrow::datatypes::SchemaRef;
 use datafusion::datasource::{MemTable, TableProvider};
 use datafusion::error::DataFusionError;
+use datafusion::execution::SessionState;
+use datafusion::logical_expr::LogicalPlan;
 use datafusion::parquet::arrow::ArrowWriter;
 use datafusion::parquet::basic::{Compression, ZstdLevel};
 use datafusion::parquet::errors::ParquetError;
@@ -18,7 +20,7 @@ use tempfile::TempDir;
 use tokio::sync::RwLock;
 
 use crate::planner::frugal;
-use crate::{BATCH_ROWS, Error, empty, stored};
+use crate::{BATCH_ROWS, Error, empty, repeated, stored};
 
 const ROW_GROUP_BYTES: usize = 8 << 20;
 
@@ -38,11 +40,19 @@ impl Local {
     }
 
     pub async fn hold(&self, frame: DataFrame) -> Result<Arc<dyn TableProvider>, Error> {
-        let (state, plan) = frame.into_parts();
-        if let Some(schema) = empty::schema_if_empty(&state, &plan).await? {
+        let ((state, plan), mut held) = (frame.into_parts(), Vec::new());
+        for part in repeated::parts(&plan)? {
+            let own = repeated::replace(LogicalPlan::SubqueryAlias(part.clone()), &held)?;
+            held.push((part, self.hold_plan(&state, own).await?));
+        }
+        self.hold_plan(&state, repeated::replace(plan, &held)?).await
+    }
+
+    async fn hold_plan(&self, state: &SessionState, plan: LogicalPlan) -> Result<Arc<dyn TableProvider>, Error> {
+        if let Some(schema) = empty::schema_if_empty(state, &plan).await? {
             return Ok(Arc::new(MemTable::try_new(schema, vec![Vec::new()])?));
         }
-        let frame = DataFrame::new(state, plan);
+        let frame = DataFrame::new(state.clone(), plan);
         let shared = self.turn.read().await;
         let kept = self.gather(frame.clone()).await;
         drop(shared);

@@ -131,7 +131,7 @@ mod tests {
     fn the_rows_and_their_order_are_those_of_datafusions_own_rules() {
         let tables = "WITH RECURSIVE a AS (SELECT value * 7 % 23 AS x, value % 3 AS k FROM range(23)),
                            u AS ((SELECT * FROM a ORDER BY x) UNION ALL (SELECT x + 100, k FROM a ORDER BY 1)),
-                           r AS (SELECT 1 AS n UNION ALL (SELECT n + 1 FROM r WHERE n < 3 UNION ALL SELECT n + 2 FROM r WHERE n < 2))";
+                           r AS (SELECT 1 AS n UNION ALL SELECT n + 1 FROM r JOIN u ON x = n WHERE n < 3)";
         let queries = [
             "SELECT x FROM u ORDER BY x DESC LIMIT 5 OFFSET 2",
             "SELECT x + 1 AS y FROM (SELECT x, k FROM u ORDER BY k, x LIMIT 9) ORDER BY y",
@@ -139,7 +139,7 @@ mod tests {
             "SELECT x, lag(x) OVER (PARTITION BY k ORDER BY x DESC), sum(x) OVER (ORDER BY x), count(*) OVER () FROM u ORDER BY x",
             "SELECT x, rank() OVER (PARTITION BY k, x % 2 ORDER BY x) FROM u WHERE k = 1 ORDER BY x",
             "SELECT k, array_agg(x ORDER BY x DESC), first_value(x ORDER BY x), nth_value(x, 2 ORDER BY x DESC) FROM u GROUP BY k ORDER BY k",
-            "SELECT x % 5 AS m, string_agg(CAST(x AS VARCHAR), ',' ORDER BY x), count(DISTINCT k) FROM u GROUP BY ROLLUP (1) ORDER BY m",
+            "SELECT k, string_agg(CAST(x AS VARCHAR), ',' ORDER BY x), count(DISTINCT x) FROM u GROUP BY ROLLUP (k) ORDER BY k",
             "SELECT DISTINCT ON (k) k, x FROM u ORDER BY k, x DESC",
             "SELECT u.x, a.x FROM u FULL JOIN a ON u.x = a.x + 10 ORDER BY 1, 2",
             "SELECT count(*) FROM u LEFT JOIN u v ON u.x < v.x",

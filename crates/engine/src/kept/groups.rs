@@ -62,7 +62,7 @@ struct Stored {
 }
 
 #[derive(Default)]
-struct Census {
+pub struct Census {
     sessions: Vec<Stored>,
     by_id: HashMap<String, usize>,
     /// The first session that was seen with each id. A collision only makes a group larger.
@@ -70,14 +70,12 @@ struct Census {
     readings: HashMap<i64, u64>,
 }
 
-/// In the order of their projects, and then of the store, since neighbours are read faster together.
-pub async fn find(
+pub async fn census(
     state: &dyn Session,
     tables: &BTreeMap<&str, Files>,
     readings: &[Reading],
-    shown: Vec<Member>,
     scope: &Scope,
-) -> Result<Vec<Group>, Error> {
+) -> Result<Census, Error> {
     let mut census = Census::default();
     for Reading { reading_id, source_path, ingest_version, read_at, .. } in readings {
         let digest = census.readings.entry(*reading_id).or_default();
@@ -104,7 +102,7 @@ pub async fn find(
             }
         }
     }
-    Ok(census.groups(shown, scope))
+    Ok(census)
 }
 
 /// For when nothing is kept, and the store may be too large to read on this machine.
@@ -165,7 +163,8 @@ impl Census {
         self.sessions[one.max(other)].leader = one.min(other);
     }
 
-    fn groups(mut self, shown: Vec<Member>, scope: &Scope) -> Vec<Group> {
+    /// In the order of their projects, and then of the store, since neighbours are read faster together.
+    pub fn groups(mut self, shown: Vec<Member>, scope: &Scope) -> Vec<Group> {
         let mut by_leader: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
         for session in 0..self.sessions.len() {
             by_leader.entry(self.leader(session)).or_default().push(session);

@@ -17,6 +17,7 @@ use datafusion::datasource::TableProvider;
 use failstream_model::Reading;
 use failstream_queries::{Catalog, Layer};
 use failstream_store::{Cache, Snapshot};
+use futures::future::try_join;
 use tokio::sync::OnceCell;
 use xxhash_rust::xxh3::Xxh3;
 
@@ -138,13 +139,16 @@ impl Kept {
             }
             let sql = "SELECT s.session_id, agent, project, checkout, person FROM sessions s \
                        LEFT JOIN session_people p ON p.session_id = s.session_id";
-            let shown = Table::collect(views.plan(sql).await?).await?.deserialize(sql)?;
+            let shown = async { Table::collect(views.plan(sql).await?).await?.deserialize(sql) };
             if self.cache.is_none() {
-                return Ok(groups::unexamined(shown));
+                return Ok(groups::unexamined(shown.await?));
             }
             // A bucket is read on a runtime of its own, which cannot start inside this one.
             let readings = tokio::task::block_in_place(|| self.snapshot.rows::<Reading>())?;
-            let groups = groups::find(&views.state(), &self.stored, &readings, shown, &self.scope).await?;
+            // The sessions' views are a chain, which leaves a core idle.
+            let state = views.state();
+            let (shown, census) = try_join(shown, groups::census(&state, &self.stored, &readings, &self.scope)).await?;
+            let groups = census.groups(shown, &self.scope);
             // They may quote rows that another machine has erased since.
             self.cache
                 .iter()
