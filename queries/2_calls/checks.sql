@@ -11,8 +11,8 @@ WITH runs AS (
 ), marked AS (
   SELECT o.* EXCLUDE (output), c.session_id, c.thread_id, c.position, c.step, c.outcome, c.command,
          c.agent, c.project, c.duration_ms, c.cwd = c.checkout AS is_in_root, c.in_background,
-         btrim(regexp_match(output, '(?m)^([ \t]*--- FAIL: .*|FAILED [(\w].*|\(fail\) .*|[ \t]*[1-9]\d* fail(?:ed|ing)?$|=+ .*\b[1-9]\d* failed.*|[ \t]*Tests?:?\s+[1-9]\d* failed.*|test result: FAILED.*|Failed! +- Failed.*)')[1]) AS failed_test,
-         btrim(regexp_match(output, '(?m)^(FAIL\s.*|Build FAILED.*|error(?:\[E\d+\]|: could not compile|: script ".*" exited).*|\S.*\berror (?:TS|CS)\d+.*|\[[\w:-]+\] ERROR task failed|[1-9]\d* issues?:$|✖ \d+ problems? \([1-9].*|make: \*\*\* .*Error \d+)')[1]) AS failed_other
+         btrim(regexp_match(output, '(?m)^([ \t]*--- FAIL: .*|FAILED [(\w].*|\(fail\) .*|[ \t]*[1-9]\d* fail(?:ed|ing)?$|=+ .*(?-u:\b)[1-9]\d* failed.*|[ \t]*Tests?:?\s+[1-9]\d* failed.*|test result: FAILED.*|Failed! +- Failed.*)')[1]) AS failed_test,
+         btrim(regexp_match(output, '(?m)^(FAIL\s.*|Build FAILED.*|error(?:\[E\d+\]|: could not compile|: script ".*" exited).*|\S.*(?-u:\b)error (?:TS|CS)\d+.*|\[[\w:-]+\] ERROR task failed|[1-9]\d* issues?:$|✖ \d+ problems? \([1-9].*|make: \*\*\* .*Error \d+)')[1]) AS failed_other
   FROM outputs o JOIN call_facts c ON c.call_id = o.call_id
   WHERE c.outcome IN ('ok', 'error') OR c.subcause = 'no_status'
 )

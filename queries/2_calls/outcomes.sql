@@ -14,12 +14,12 @@ WITH searches AS (
      AND bool_and(is_search OR NOT status_shows OR (is_read_only AND NOT regexp_like(family, '^(false|diff|test|\[|git diff)')))
 ), marked AS (
   -- The marker follows the client's own words, if any. A command that ran may print it too.
-  SELECT *, coalesce(CASE WHEN exit_code IS NULL AND coalesce(is_error, true) AND strpos(output_head, '[failstream] ') > 0 THEN regexp_like(output_head,
+  SELECT * EXCLUDE (text), CASE WHEN exit_code = 1 OR is_error THEN text END AS text,
+         coalesce(CASE WHEN exit_code IS NULL AND coalesce(is_error, true) AND strpos(output_head, '[failstream] ') > 0 THEN regexp_like(output_head,
               '^\s*(<tool_use_error>)?(Error: )?(PreToolUse:\S+ hook [\w ]*error: |Tool execution blocked: |((?s:.*)Script error:\s*)?[^\n]*blocked by PreToolUse hook: )?\[failstream\] ') END, false) AS is_ours
   FROM answers
 ), judged AS (
-  SELECT a.call_id, a.action, a.exit_code, a.ended_at, a.stated_ms, a.output_bytes, a.output_hash, a.output_head,
-         CASE WHEN a.exit_code = 1 OR a.is_error THEN a.text END AS text,
+  SELECT a.call_id, a.action, a.exit_code, a.ended_at, a.stated_ms, a.output_bytes, a.output_hash, a.output_head, a.text,
          CASE WHEN NOT a.is_ours THEN v.person_said END AS person_said, CASE WHEN a.is_ours THEN 'none' ELSE v.prompt END AS prompt,
          a.details['outcome'] IS NOT NULL AS is_stated,
          v.call_id IS NULL OR coalesce(v.hides_denials, false) AS hides_denials,

@@ -10,7 +10,6 @@ WITH blocked_by_hook AS (
          -- Telemetry has no output, and only the kind of an error.
          r.output_head IS NULL OR r.details['error_type'] IS NOT NULL AS hides_timeouts,
          r.details['is_interrupt'] = 'true' AS is_interrupt,
-         h.call_id IS NOT NULL AS is_hook_block,
          r.details['decision'] AS decision, r.details['decision_source'] AS decision_source,
          r.details['reason_type'] AS reason_type, r.details['reason_code'] AS reason_code,
          starts_with(r.details['reason_code'], 'hook:PreToolUse') AS is_hook_decision,
@@ -19,9 +18,10 @@ WITH blocked_by_hook AS (
          r.details['timed_out_after_ms'] AS timed_out_after_ms,
          r.details['backgrounded_by_user'] = 'true' AS backgrounded_by_user,
          r.details['showed_progress'] = 'true' AS showed_progress
-  FROM answers r
-  LEFT JOIN blocked_by_hook h ON h.call_id = r.call_id
-  WHERE r.agent = 'claude-code'
+  FROM answers r WHERE r.agent = 'claude-code'
+), joined AS (
+  -- A join copies its rows, so it comes after the outputs are cut.
+  SELECT a.*, h.call_id IS NOT NULL AS is_hook_block FROM answered a LEFT JOIN blocked_by_hook h ON h.call_id = a.call_id
 ), labelled AS (
   SELECT call_id, text, decision, decision_source, reason_type, reason_code, is_hook_decision, hides_timeouts, CASE
     WHEN NOT is_error THEN CASE
@@ -86,7 +86,7 @@ WITH blocked_by_hook AS (
     WHEN regexp_like(text, '^(Tool permission request failed|Bash command permission check failed)') THEN 'error/other'
     -- Clients before 2.0.37 give a failed command's output with no exit code.
     WHEN is_error AND action = 'shell' THEN 'error/exit' END AS label
-  FROM answered
+  FROM joined
 )
 SELECT call_id, label AS verdict, hides_timeouts,
        CASE WHEN starts_with(label, 'denied/person') OR label = 'declined' THEN btrim(coalesce(
