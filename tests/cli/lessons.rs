@@ -203,6 +203,20 @@ fn the_projects_of_two_people_are_not_pooled() {
 }
 
 #[test]
+fn a_lesson_about_the_machine_goes_into_the_users_own_file_unless_the_store_has_several_peoples() {
+    let history = |person: &str| {
+        sessions(person, 3, |log| {
+            log.cwd(&format!("/home/{person}/a")).bash("sudo make", exit("sudo: a password is required"))
+        })
+    };
+    let scratch = Scratch::with_logs(history("ann"));
+    let scopes = || column(&Value::from(scratch.proposals("teach")), "scope");
+    assert_eq!(scopes(), ["user"]);
+    scratch.ingest(history("bob"));
+    assert_eq!(scopes(), ["project", "project"]);
+}
+
+#[test]
 fn two_certain_sessions_teach_every_agent_of_the_project() {
     let scratch = Scratch::new();
     let call = json!({ "agent": "gemini", "session": "g", "project": scratch.project(), "tool": "shell", "command": "ls", "outcome": "ok" });

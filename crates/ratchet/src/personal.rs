@@ -117,11 +117,13 @@ fn merge(lessons: &[Proposal]) -> Option<Proposal> {
     merged.support.exceptions = lessons.iter().map(|it| it.support.exceptions).sum();
     merged.as_hook = merged.as_hook.map(|it| it.with_replays_of(lessons.iter().filter_map(|it| it.as_hook.as_ref())));
     let reason = match merged.origin.template.traits().is_of_machine {
-        true => "is about your machine".to_owned(),
+        true => "is about your machine or client".to_owned(),
         false => format!("was seen in {} projects", lessons.len()),
     };
     merged.notes.push(format!("It {reason}, so it goes into your own instructions."));
-    lesson::weigh(&mut merged);
+    if merged.confidence.is_some() {
+        lesson::weigh(&mut merged);
+    }
     Some(merged)
 }
 

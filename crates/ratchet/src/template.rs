@@ -164,7 +164,7 @@ pub(crate) struct Traits {
     pub is_shared: bool,
     /// Where several projects show it, it is about the person or their machine.
     pub is_personal: bool,
-    /// It is about their machine even where only one project shows it.
+    /// It is about their machine or client even where only one project shows it.
     pub is_of_machine: bool,
 }
 
@@ -178,7 +178,7 @@ impl Traits {
     }
 
     fn of_machine(self) -> Self {
-        Self { is_of_machine: true, ..self.shared().personal() }
+        Self { is_of_machine: true, ..self.personal() }
     }
 }
 
@@ -216,17 +216,19 @@ impl Template {
             Self::StrayFolder => lesson(wording::stray_folder, measure::known_fault),
             Self::Quoting => lesson(wording::quoting, measure::failure).shared().personal(),
             Self::FirstStep => lesson(wording::first_step, measure::failure).shared(),
-            Self::ZshGlob => lesson(wording::zsh_glob, measure::shell_shape).of_machine(),
-            Self::ZshNoMatch => lesson(wording::zsh_no_match, measure::shell_shape).of_machine(),
-            Self::ZshEquals => lesson(wording::zsh_equals, measure::shell_shape).of_machine(),
+            Self::ZshGlob => lesson(wording::zsh_glob, measure::shell_shape).shared().of_machine(),
+            Self::ZshNoMatch => lesson(wording::zsh_no_match, measure::shell_shape).shared().of_machine(),
+            Self::ZshEquals => lesson(wording::zsh_equals, measure::shell_shape).shared().of_machine(),
             Self::MissingPath => lesson(wording::missing_path, measure::missing_path).shared(),
             Self::MissingFolder => lesson(wording::missing_folder, measure::missing_folder).shared(),
             Self::Skill => deniable(LESSON, Line(wording::skill), measure::skill, Boundary::Skill).personal(),
             Self::Delegate => {
                 deniable(LESSON, Line(wording::delegate), measure::delegate, Boundary::Delegate).personal()
             }
-            Self::NeedsPassword => lesson(wording::needs_password, |it, _| measure::command(it, None)).of_machine(),
-            Self::SystemPython => lesson(wording::system_python, measure::known_fault).of_machine(),
+            Self::NeedsPassword => {
+                lesson(wording::needs_password, |it, _| measure::command(it, None)).shared().of_machine()
+            }
+            Self::SystemPython => lesson(wording::system_python, measure::known_fault).shared().of_machine(),
             Self::IgnoredPath => lesson(wording::ignored_path, measure::ignored_path).shared(),
             Self::ProtectedBranch => lesson(wording::protected_branch, measure::known_fault).shared(),
             Self::UnknownColumn => lesson(wording::unknown_column, measure::known_fault).shared(),
@@ -255,8 +257,8 @@ impl Template {
             Self::CloseSkill => deniable(CLOSE, CloseBoundary, measure::refusal, Boundary::Skill),
             Self::CloseDelegate => deniable(CLOSE, CloseBoundary, measure::refusal, Boundary::Delegate),
             Self::CloseTool => deniable(CLOSE, CloseBoundary, measure::refusal, Boundary::Tool),
-            Self::GuardSleep => traits(CLOSE, Line(wording::guard_sleep), measure::refused_sleep),
-            Self::GuardIsolation => traits(CLOSE, Line(wording::guard_isolation), measure::refusal),
+            Self::GuardSleep => traits(CLOSE, Line(wording::guard_sleep), measure::refused_sleep).of_machine(),
+            Self::GuardIsolation => traits(CLOSE, Line(wording::guard_isolation), measure::refusal).of_machine(),
             Self::RouteWrapper | Self::RouteHost => traits(ROUTE, CloseRoute(Route::Command), measure::route),
             Self::RouteScript => traits(ROUTE, CloseRoute(Route::Script), measure::route),
             Self::RouteRead => traits(ROUTE, CloseRoute(Route::Read), measure::route),

@@ -164,7 +164,15 @@ pub(crate) fn quoting(it: &Facts) -> Option<Advice> {
 }
 
 pub(crate) fn first_step(it: &Facts) -> Option<Advice> {
-    line(format!("Run {} before {}, which otherwise tends to fail here", it.other_command()?, it.command()?))
+    let (step, command) = (it.other_command()?, it.command()?);
+    let words: Vec<&str> = it.fix?.split(' ').filter(|word| !word.starts_with('-')).collect();
+    // Such a step acts on whichever branch is checked out, so it must not become a habit.
+    let branch = match words[..] {
+        [.., "git", "pull", _, branch] => format!(" with {} checked out", quote::name(branch)?),
+        _ if words.windows(2).any(|pair| matches!(pair, ["git", "pull" | "merge" | "rebase"])) => String::new(),
+        _ => return line(format!("Run {step} before {command}, which otherwise tends to fail here")),
+    };
+    line(format!("If {command} fails here, a branch is often behind; run {step}{branch}, and try again"))
 }
 
 /// It stays true in a file that people with another shell share.
@@ -282,6 +290,16 @@ mod tests {
         assert_eq!(line(Some("npm run ship")), "There is no skill `ship`; run `npm run ship` yourself instead");
         assert_eq!(line(Some("team:ship")), "There is no skill `ship`; use `team:ship` instead");
         assert_eq!(line(Some("sudo make ship")), "There is no skill `ship`; do the work directly");
+    }
+
+    #[test]
+    fn a_step_that_moves_the_branch_is_advised_only_after_a_failure() {
+        let line = |step| first_step(&facts("git push", Some(step), &[])).unwrap().line;
+        assert!(line("git pull --rebase").starts_with("If `git push` fails here"));
+        assert!(
+            line("git pull origin trunk").ends_with("`git pull origin trunk` with `trunk` checked out, and try again")
+        );
+        assert!(line("git fetch --tags").starts_with("Run `git fetch --tags` before `git push`"));
     }
 
     #[test]

@@ -1,5 +1,6 @@
 -- purpose: Boundaries that the agent keeps hitting, and that nothing passes in the project. An
 --   unavailable reviewer is no decision to keep the agent out. `fix` is the permitted way to do the same, if there is one.
+--   A guard of the client explains itself, and so needs two sessions more.
 -- threshold: min_sessions = 3, sessions that must hit the boundary
 WITH hooked AS (
   -- A hook may be newer than the command's first runs, so only what passed since its first refusal speaks against it.
@@ -35,7 +36,7 @@ WITH hooked AS (
               ELSE min(CASE WHEN cause NOT IN ('person', 'not_granted', 'mode') THEN cause END) END AS detail
   FROM hits
   GROUP BY agent, project, template, subject
-  HAVING count(DISTINCT session_id) >= ${min_sessions}
+  HAVING count(DISTINCT session_id) >= ${min_sessions} + CASE WHEN bool_and(cause = 'guard') THEN 2 ELSE 0 END
 )
 SELECT r.template, r.subject, r.detail, w.way AS fix, w.sessions AS fix_sessions, h.call_id
 FROM repeated r

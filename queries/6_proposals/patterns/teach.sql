@@ -1,13 +1,15 @@
 -- purpose: The lessons that still hold, each failure explained by one. A lesson with too few sessions is passed on with the
 --   number that it needs, since other projects may make it up. One that is certain needs a session less, but two at least,
---   unless its remedy is only to leave an option out, as the message itself suggests.
+--   unless its remedy is only to leave an option out, as the message itself suggests. One that can only say that a command or an option
+--   is not there adds little to the message, and needs two sessions more.
 -- threshold: recurrences.min_sessions = 3, sessions that must make the mistake
 -- retired: teach_habit.min_sessions, teach_habit.min_share
 WITH lessons AS (
   SELECT project, template, subject, count(DISTINCT session_id) AS sessions, count(DISTINCT call_id) AS calls, min(rank) AS rank,
          bool_or(is_stale) AS is_stale,
          ${recurrences.min_sessions} - CASE WHEN bool_and(is_certain AND NOT coalesce(starts_with(subject, fix || ' -'), false))
-                                                  AND ${recurrences.min_sessions} > 2 THEN 1 ELSE 0 END AS min_sessions
+                                                  AND ${recurrences.min_sessions} > 2 THEN 1 ELSE 0 END
+           + CASE WHEN count(fix) = 0 AND template IN ('flag', 'subcommand', 'script', 'program', 'module') THEN 2 ELSE 0 END AS min_sessions
   FROM lesson_calls GROUP BY project, template, subject
 ), claims AS (
   -- A lesson with a remedy comes before one without. A first step for a whole program comes last, since nothing tests its breadth.
