@@ -122,7 +122,7 @@ fn timeouts_and_oversized_reads_are_tuned() -> Scenario {
         let mut titles = field(&tunings, "title");
         titles.sort();
         let expected = [
-            "`data.json` is very long; search it, or read only the lines that you need",
+            "`data.json` is very large; search it, or read only the range of lines that you need",
             "`git log` prints enough to crowd the context; narrow or filter its output",
             "`make e2e` outlasts the default time limit; raise it to 5 minutes",
             "`npm run dev` outlasts its time limit here; start it in the background",

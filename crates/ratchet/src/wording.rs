@@ -256,7 +256,7 @@ pub(crate) fn slow_command(it: &Facts) -> Option<Advice> {
 
 /// Reading it whole may have failed, or only have filled the context.
 pub(crate) fn large_file(it: &Facts) -> Option<Advice> {
-    line(format!("{} is very long; search it, or read only the lines that you need", it.name()?))
+    line(format!("{} is very large; search it, or read only the range of lines that you need", it.name()?))
 }
 
 pub(crate) fn large_output(it: &Facts) -> Option<Advice> {
