@@ -1,6 +1,6 @@
 -- purpose: The calls behind each proposal. A failure that a pipe hid in a successful call is shown by its message.
 -- view: kept
-SELECT DISTINCT p.template, p.subject, p.detail, p.fix, p.amount, p.fix_sessions, p.exceptions, p.min_sessions,
+SELECT DISTINCT p.template, p.subject, p.detail, p.fix, p.amount, p.fix_sessions, p.exceptions, p.min_sessions, p.quiet_sessions,
        p.low_nanos, p.usual_nanos, p.high_nanos, TRY_CAST(p.usual_nanos * c.recency / 1000 AS BIGINT) AS saved_worth,
        c.agent, c.project, c.call_id, c.session_id, c.step_id,
        c.started_at, c.cost_ms AS duration_ms, c.output_tokens AS tokens, c.step_nanos, c.worth, c.tool, c.target, c.command, c.outcome, c.cause,

@@ -88,6 +88,7 @@ pub const UNIONS: &[Union] = &[
             optional("fix_sessions", Integer),
             optional("exceptions", Integer),
             optional("min_sessions", Integer),
+            optional("quiet_sessions", Integer),
             optional("low_nanos", Integer),
             optional("usual_nanos", Integer),
             optional("high_nanos", Integer),

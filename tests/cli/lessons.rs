@@ -217,6 +217,15 @@ fn a_lesson_about_the_machine_goes_into_the_users_own_file_unless_the_store_has_
 }
 
 #[test]
+fn a_lesson_that_has_long_stayed_away_says_so() {
+    let scratch = Scratch::with_logs(sessions("early", 3, no_python));
+    scratch.ingest(sessions("later", 4, |log| log.days_later(9).browse(1)));
+    let [lesson] = &scratch.proposals("teach")[..] else { panic!("{:?}", lines(&scratch)) };
+    assert_eq!(lesson["confidence"], "medium");
+    assert!(lesson["confidence_reason"].as_str().unwrap().contains("not recurred in the 4 sessions since"), "{lesson}");
+}
+
+#[test]
 fn two_certain_sessions_teach_every_agent_of_the_project() {
     let scratch = Scratch::new();
     let call = json!({ "agent": "gemini", "session": "g", "project": scratch.project(), "tool": "shell", "command": "ls", "outcome": "ok" });

@@ -27,6 +27,8 @@ pub(crate) struct Support {
     pub exceptions: u64,
     /// Those that it takes to propose it.
     pub min_sessions: u64,
+    /// The sessions since the last failure, if they are too many for chance.
+    pub quiet_sessions: Option<u64>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -128,9 +130,11 @@ fn terms_of(text: &str) -> impl Iterator<Item = &str> {
 
 /// Sets the confidence from the evidence and the support.
 pub(crate) fn weigh(proposal: &mut Proposal) {
-    let (Support { fix_sessions, exceptions, .. }, sessions) = (proposal.support, proposal.evidence.sessions);
+    let (Support { fix_sessions, exceptions, quiet_sessions, .. }, sessions) =
+        (proposal.support, proposal.evidence.sessions);
     let template = proposal.origin.template;
     let is_sure = exceptions == 0
+        && quiet_sessions.is_none()
         && template != Template::Workaround
         && (if fix_sessions > 0 { fix_sessions } else { sessions }) >= SURE_SESSIONS;
     let seen = match (template, fix_sessions) {
@@ -149,8 +153,10 @@ pub(crate) fn weigh(proposal: &mut Proposal) {
         (_, 1) => " One call worked without it.".to_owned(),
         _ => format!(" {exceptions} calls worked without it."),
     };
+    let since = quiet_sessions
+        .map(|later| format!(" It has not recurred in the {later} sessions since, so its cause may have gone."));
     proposal.confidence = Some(if is_sure { Confidence::High } else { Confidence::Medium });
-    proposal.confidence_reason = Some(seen + &against);
+    proposal.confidence_reason = Some(seen + &against + &since.unwrap_or_default());
 }
 
 #[cfg(test)]

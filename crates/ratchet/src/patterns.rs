@@ -19,6 +19,7 @@ pub struct PatternCall {
     pub fix_sessions: Option<u64>,
     pub exceptions: Option<u64>,
     pub min_sessions: Option<u64>,
+    pub quiet_sessions: Option<u64>,
     pub low_nanos: Option<i64>,
     pub usual_nanos: Option<i64>,
     pub high_nanos: Option<i64>,
@@ -73,6 +74,7 @@ pub(crate) fn group(calls: &[PatternCall]) -> Vec<Pattern<'_>> {
             fix_sessions: calls.iter().filter_map(|call| call.fix_sessions).max().unwrap_or_default(),
             exceptions: calls.iter().filter_map(|call| call.exceptions).max().unwrap_or_default(),
             min_sessions: calls.iter().filter_map(|call| call.min_sessions).max().unwrap_or_default(),
+            quiet_sessions: calls.iter().filter_map(|call| call.quiet_sessions).max(),
         },
         saved_nanos: [
             sum(&calls, |it| it.low_nanos),

@@ -115,6 +115,7 @@ fn merge(lessons: &[Proposal]) -> Option<Proposal> {
     let mut merged = for_all_projects(best.filter(|_| fixes.len() <= 1)?, lessons);
     merged.support.fix_sessions = lessons.iter().map(|it| it.support.fix_sessions).sum();
     merged.support.exceptions = lessons.iter().map(|it| it.support.exceptions).sum();
+    merged.support.quiet_sessions = lessons.iter().map(|it| it.support.quiet_sessions).sum();
     merged.as_hook = merged.as_hook.map(|it| it.with_replays_of(lessons.iter().filter_map(|it| it.as_hook.as_ref())));
     let reason = match merged.origin.template.traits().is_of_machine {
         true => "is about your machine or client".to_owned(),
