@@ -32,9 +32,20 @@ fn count(plan: &LogicalPlan, all: &mut Vec<(SubqueryAlias, usize)>) -> Result<Tr
     })
 }
 
-/// The names come first, since they are quicker to tell apart.
+/// Plans are equal whatever a table function was given, so their sources are compared too.
 fn is_same(one: &SubqueryAlias, other: &SubqueryAlias) -> bool {
-    one.alias == other.alias && one.input == other.input
+    one.alias == other.alias && one.input == other.input && sources(&one.input) == sources(&other.input)
+}
+
+fn sources(plan: &LogicalPlan) -> Vec<*const ()> {
+    let mut sources = Vec::new();
+    let _ = plan.apply_with_subqueries(|node| {
+        if let LogicalPlan::TableScan(scan) = node {
+            sources.push(Arc::as_ptr(&scan.source).cast());
+        }
+        Ok(TreeNodeRecursion::Continue)
+    });
+    sources
 }
 
 /// A part that only picks rows and columns is cheaper in place, where each reader takes just the columns that it needs.
@@ -87,7 +98,10 @@ mod tests {
                 ", mixed AS (SELECT NULL AS n FROM sums UNION SELECT 0.5) SELECT a.n + b.n FROM mixed a CROSS JOIN mixed b",
                 &["mixed"],
             ),
-            ("SELECT k FROM sums UNION ALL SELECT k FROM (SELECT count(*) AS k FROM range(7)) sums", &[]),
+            (
+                "SELECT * FROM (SELECT count(*) FROM range(3)) t UNION ALL SELECT * FROM (SELECT count(*) FROM range(7)) t",
+                &[],
+            ),
             (
                 ", r AS (SELECT 0 AS k UNION ALL SELECT r.k + 1 FROM r JOIN sums ON sums.k = r.k) SELECT a.k FROM r a JOIN r b USING (k)",
                 &["r"],
