@@ -1,6 +1,6 @@
 -- purpose: The lessons that still hold, each failure explained by one. A lesson with too few sessions is passed on with the
 --   number that it needs, since other projects may make it up. One that is certain needs a session less, but two at least,
---   unless its remedy is only to leave an option out, as the message itself suggests. One that can only say that a command or an option
+--   unless its remedy is only to leave an option out, as the message itself suggests. One that can only say that an option
 --   is not there adds little to the message, and needs two sessions more. `quiet_sessions` counts the project's sessions
 --   since the last failure, if they are so many that chance would explain it less than one time in twenty.
 -- threshold: recurrences.min_sessions = 3, sessions that must make the mistake
@@ -14,7 +14,7 @@ WITH ordered AS (
          bool_or(is_stale) AS is_stale, max(place) AS last_place, min(all_sessions - place) AS later_sessions,
          ${recurrences.min_sessions} - CASE WHEN bool_and(is_certain AND NOT coalesce(starts_with(subject, fix || ' -'), false))
                                                   AND ${recurrences.min_sessions} > 2 THEN 1 ELSE 0 END
-           + CASE WHEN count(fix) = 0 AND template IN ('flag', 'subcommand', 'script', 'program', 'module') THEN 2 ELSE 0 END AS min_sessions
+           + CASE WHEN count(fix) = 0 AND template = 'flag' THEN 2 ELSE 0 END AS min_sessions
   FROM lesson_calls c LEFT JOIN ordered o ON o.session_id = c.session_id GROUP BY project, template, subject
 ), claims AS (
   -- A lesson with a remedy comes before one without. A first step for a whole program comes last, since nothing tests its breadth.
