@@ -5,8 +5,11 @@
 --   command that one variant keeps curing. Its thresholds are those of `recurrences` and `corrections`.
 -- layer: guides
 -- false alarms: Looking for a file that may or may not exist.
-WITH described AS (
-  SELECT mistake_id, fix,
+WITH own AS (
+  -- `recurrences.fix_sessions` takes in the project's other agents, and a finding is about one.
+  SELECT mistake_id, fix, nullif(count(DISTINCT session_id), 0) AS corrected FROM corrections GROUP BY mistake_id, fix
+), described AS (
+  SELECT r.mistake_id, r.fix,
          concat(CASE kind WHEN 'zsh_glob' THEN 'An unquoted glob in an option'
                           WHEN 'zsh_equals' THEN 'An unquoted word that starts with `=`'
                           WHEN 'zsh_no_match' THEN 'A glob that matched nothing'
@@ -15,9 +18,9 @@ WITH described AS (
                           WHEN 'too_large' THEN 'Reading `' || left(mistake, 80) || '`'
                           ELSE '`' || left(mistake, 80) || '`' END,
                 ' failed in ', sessions, ' sessions (', left(message, 80), CASE WHEN length(message) > 80 THEN '…' END, ')',
-                '; `' || left(fix, 80) || '` then succeeded',
-                CASE WHEN fix_sessions < sessions THEN ' in ' || fix_sessions || ' of them' END) AS summary
-  FROM recurrences WHERE recurs
+                '; `' || left(r.fix, 80) || '` then succeeded',
+                CASE WHEN corrected < sessions THEN ' in ' || corrected || ' of them' END) AS summary
+  FROM recurrences r LEFT JOIN own o ON o.mistake_id = r.mistake_id AND o.fix = r.fix WHERE recurs
 )
 SELECT d.mistake_id AS finding_key, d.summary, m.call_id, true AS is_waste
 FROM described d JOIN mistakes m ON m.mistake_id = d.mistake_id
