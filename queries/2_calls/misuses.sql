@@ -46,11 +46,12 @@ WITH outputs AS (
   WHERE found IS NOT NULL
   QUALIFY row_number() OVER (PARTITION BY call_id, pattern ORDER BY place) = 1
 ), words AS (
-  SELECT b.call_id, b.session_id, b.kind, b.found[1] AS message, b.found[2] AS word,
-         p.part, p.family, p.line, p.words, split_part(p.line, ' ', 1) AS program,
-         starts_with(b.found[1], split_part(p.line, ' ', 1) || ':')
-           OR coalesce(b.usage_of = split_part(p.line, ' ', 1), false) AS is_named
-  FROM blames b JOIN shell_parts p ON p.call_id = b.call_id
+  SELECT call_id, session_id, kind, found[1] AS message, found[2] AS word, part, family, line, words, split_part(line, ' ', 1) AS program,
+         starts_with(found[1], split_part(line, ' ', 1) || ':') OR coalesce(usage_of = split_part(line, ' ', 1), false) AS is_named
+  FROM (SELECT b.*, p.part, p.family, p.words,
+               -- A wrapper such as `timeout` may be what is missing.
+               CASE WHEN b.kind = 'program' AND p.words[1] = b.found[2] THEN array_to_string(p.words, ' ') ELSE p.line END AS line
+        FROM blames b JOIN shell_parts p ON p.call_id = b.call_id)
 ), located AS (
   SELECT *,
          CASE WHEN kind = 'flag' AND strpos(replace(line, '=', ' ') || ' ', ' --' || word || ' ') > 0 THEN '--' || word

@@ -1,9 +1,10 @@
 -- purpose: The calls of tools that fetch, or that belong to a server or a plugin, each written as a command would be: the
---   tool, and then `name=value` for each parameter. Prose becomes `...`, and an address becomes its host and its path.
+--   tool, and then `name=value` for each parameter. Prose becomes `...`, the space in a name of two words becomes `·`, and an
+--   address becomes its host and its path.
 -- view: kept
 WITH spelled AS (
   SELECT call_id, regexp_replace(
-           tool_input, '(?s).*?"([\w.-]+)":\s*(?:"([^"\\\s]{1,200})"|"(?:[^"\\]|\\.)*"?|([\w.+-]+))?|.+', ' \1=\2\3', 'g') AS parameters
+           regexp_replace(tool_input, '(": ?"[[:word:]-]{1,20}) ([[:word:]-]{1,20}")', '\1·\2', 'g'), '(?s).*?"([\w.-]+)":\s*(?:"([^"\\\s]{1,200})"|"(?:[^"\\]|\\.)*"?|([\w.+-]+))?|.+', ' \1=\2\3', 'g') AS parameters
   FROM chosen_calls WHERE tool_input IS NOT NULL
 )
 SELECT c.call_id, c.session_id, c.thread_id, c.position, c.step, c.agent, c.project, c.started_at, c.outcome, c.tool,

@@ -1,7 +1,9 @@
 -- purpose: The commands that ran and the tools that were called, in one form. `looks` marks one that only informs, and
 --   `edits` one that changes the work itself.
 WITH typed AS (
-  SELECT *, left(line, 300) AS whole, CASE WHEN starts_with(line, 'env ') THEN regexp_match(line, '^env ((?:[A-Za-z_0-9]+=[^ ]* )+)')[1] END AS variables
+  -- A commit is the same command whatever its message.
+  SELECT *, CASE WHEN starts_with(line, 'git commit ') THEN regexp_replace(left(line, 300), '(?s)( -[a-z]*m) .*', '\1') ELSE left(line, 300) END AS whole,
+         CASE WHEN starts_with(line, 'env ') THEN regexp_match(line, '^env ((?:[A-Za-z_0-9]+=[^ ]* )+)')[1] END AS variables
   FROM command_history
   WHERE NOT is_nested AND outcome IN ('ok', 'error') AND project IS NOT NULL
     AND NOT regexp_like(line, '^(cd|export|source|\.|true|false|sleep|pwd|set|\[\[?)( |$)') AND (writes OR NOT starts_with(line, 'echo'))
@@ -15,7 +17,8 @@ WITH typed AS (
 )
 SELECT call_id, session_id, thread_id, position, step, project, started_at, outcome, part, true AS is_command,
        split_part(line, ' ', 1) AS program, family, line, folder, setup, is_helper,
-       is_read_only OR regexp_like(line, '^(\S+ ){1,3}(--help|-h|--version|help|version|status|list|ls|ps|logs?|info|show|describe|doctor)( |$)') AS looks,
+       is_read_only OR regexp_like(line, '^((\S+ ){1,3}(--help|-h|--version|help|version|status|(--)?list[a-z-]*|ls|ps|logs?|info|show|describe|doctor)'
+                                         || '|ss|netstat|lsof|ps|pgrep|free|df|nproc|uname|whoami|printenv|env$|type|pg_isready)( |$)') AS looks,
        NOT is_helper AND regexp_like(line, '^(rtk )?(sed|perl|cat|echo|printf|tee|patch|apply_patch|git (stash|restore|reset|revert|apply|checkout( \S+)? --))( |$)') AS edits
 FROM commands
 UNION ALL

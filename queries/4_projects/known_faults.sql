@@ -4,7 +4,7 @@
 -- view: fixed joins
 WITH failed AS (
   SELECT s.project, s.call_id, s.session_id, s.started_at, s.program, s.line, c.command, concat(c.error, chr(10), s.message) AS error
-  FROM setbacks s JOIN call_facts c ON c.call_id = s.call_id WHERE s.is_command
+  FROM setbacks s JOIN call_facts c ON c.call_id = s.call_id
 ), named AS (
   SELECT *, regexp_match(error, 'ignored by one of your \.gitignore files:\s+(\S+)')[1] AS ignored,
          regexp_match(error, 'refs/heads/([\w./-]*\w)')[1] AS rejected,
@@ -23,7 +23,10 @@ WITH failed AS (
           WHEN strpos(line, ' install ') > 0 AND strpos(error, 'externally-managed-environment') > 0 THEN 'system_python:pip install'
           WHEN strpos(line, 'git add ') > 0 AND strpos(line, ' ' || ignored) > 0 THEN 'ignored_path:' || ignored
           WHEN strpos(line, 'git push') > 0 AND regexp_like(error, '(?i)protected branch|through a (pull|merge) request') THEN 'protected_branch:git push'
-          WHEN program IN ('sqlite3', 'psql', 'mysql', 'duckdb')
+          WHEN program = 'sed' AND regexp_like(line, ' -[En]*i [^ ]') AND regexp_like(error, '(?m)^sed: (1: "|-I or -i may not)') THEN 'bsd_sed:sed -i'
+          -- The message shows a drive's path with its backslashes gone.
+          WHEN regexp_like(command, ' [A-Za-z]:\\\w') AND regexp_like(error, '[ ''"][A-Za-z]:\w+[^\n]*: No such file') THEN 'lost_backslashes:backslash'
+          WHEN (program IN ('sqlite3', 'psql', 'mysql', 'duckdb') OR starts_with(program, 'mcp__'))
            AND regexp_like(error, 'no such (column|table)|(column|relation) \S+ does not exist|Unknown column') THEN 'unknown_column:' || program
           END AS fault FROM named)
   WHERE fault IS NOT NULL

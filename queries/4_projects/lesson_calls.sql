@@ -1,10 +1,15 @@
 -- purpose: Every lesson that a project's failures suggest, from whichever source, with its calls. Where two explain the same
 --   calls equally well, the lower `rank` wins. A lesson `is_certain` if the message names the culprit and sessions agree on the remedy.
-WITH known AS (
+WITH gropings AS (
+  -- A wrong guess at another lesson's remedy goes away with that lesson.
+  SELECT s.thread_id, unnest(range(s.position + 1, s.position + 6)) AS position, s.program
+  FROM mined_lessons l JOIN setbacks s ON s.call_id = l.call_id WHERE NOT l.is_stale
+), known AS (
   -- `pytest` and `python3 -m pytest` are spellings of one mistake, if one remedy serves for both.
   SELECT r.*, m.project, m.call_id, m.session_id,
          CASE WHEN r.kind IN ('program', 'module') THEN r.culprit ELSE r.kind || r.mistake END AS missing
   FROM recurrences r JOIN mistakes m ON m.mistake_id = r.mistake_id
+  LEFT ANTI JOIN gropings g ON g.thread_id = m.thread_id AND g.position = m.position AND r.fix IS NULL AND r.kind = 'program' AND g.program <> r.culprit
   WHERE r.kind NOT IN ('tool', 'setup', 'command', 'missing_path')
 )
 SELECT project, call_id, session_id, first_value(CASE kind WHEN 'too_large' THEN 'large_file' ELSE kind END) OVER spellings AS template,
@@ -14,7 +19,7 @@ SELECT project, call_id, session_id, first_value(CASE kind WHEN 'too_large' THEN
 FROM known r
 WINDOW spellings AS (PARTITION BY project, missing, fix, still_fails ORDER BY length(mistake), mistake)
 UNION ALL
-SELECT project, call_id, session_id, template, subject, fix, fix_sessions, exceptions, is_certain, is_stale, 2 AS rank, NULL AS detail
+SELECT project, call_id, session_id, template, subject, fix, fix_sessions, exceptions, is_certain, is_stale, 2 AS rank, fix AS detail
 FROM mined_lessons
 UNION ALL
 SELECT project, call_id, session_id, 'missing_path' AS template, subject, fix, fix_sessions, 0 AS exceptions, is_certain, is_stale, 1 AS rank,

@@ -32,6 +32,9 @@ WITH pooled AS (
   SELECT call_id, project, started_at, ltrim(assignments || ' ' || line) || ' ' AS text, family, split_part(line, ' ', 1) AS head
   FROM command_history WHERE outcome = 'ok' AND status_shows
   UNION ALL
+  SELECT call_id, project, started_at, wrapper || ' ' AS text, NULL AS family, wrapper AS head
+  FROM command_history WHERE outcome = 'ok' AND status_shows AND wrapper IS NOT NULL
+  UNION ALL
   SELECT call_id, project, started_at, target || ' ', NULL, split_part(target, ' ', 1)
   FROM call_facts WHERE outcome = 'ok' AND action IN ('read', 'skill', 'delegate')
 ), worked AS (

@@ -3,7 +3,10 @@
 -- threshold: max_calls = 12, calls after a failure in which its remedy is looked for
 -- view: fixed joins
 WITH failed AS (
-  SELECT *, unnest(range(position + 1, position + 1 + ${max_calls})) AS next FROM setbacks WHERE sessions > 1
+  SELECT *, unnest(range(position + 1, position + 1 + ${max_calls})) AS next FROM setbacks
+  -- A service that is down for a moment is cured by whatever comes next.
+  WHERE sessions > 1 AND NOT (is_command AND coalesce(regexp_like(message,
+          '(?i-u)(HTTP|status|error)[a-z: ]{1,8}(50[0234]|429)\b|handshake timeout|rate limit|temporar|conn(ection )?reset|ETIMEDOUT'), false))
 ), edits AS (
   SELECT thread_id, position FROM call_facts WHERE action = 'edit' AND outcome = 'ok'
   UNION ALL SELECT thread_id, position FROM invocations WHERE edits

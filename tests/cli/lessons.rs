@@ -111,6 +111,58 @@ fn each_kind_of_remedy_is_found() {
     );
 }
 
+/// Real sessions do not repeat a command word for word, and the rest of its family works all along.
+#[test]
+fn a_remedy_is_found_for_a_part_of_a_command_and_among_other_changes() {
+    let done = || ok("all good");
+    let histories = [
+        planted("below", |log, it| {
+            log.bash(&format!("yarl try unit/{it}.y"), done())
+                .bash(&format!("yarl try screen/{it}.y"), exit("no display"))
+                .bash(&format!("BLIND=1 yarl try screen/{it}.y -q"), done())
+        }),
+        planted("moved", |log, it| {
+            log.bash(&format!("mulch plan -t {it}"), exit("Mulchfile absent"))
+                .bash("cd engine && mulch plan --plain", done())
+        }),
+        planted("runner", |log, it| {
+            log.bash(&format!("quib {it}:12"), exit("wrong quib loaded"))
+                .bash(&format!("wex exec quib {it} -v"), done())
+                .bash("quib --version", done())
+        }),
+        planted("service", |log, it| {
+            log.bash("krell probe", exit(&format!("{it}: connection refused")))
+                .bash("dock compose up -d db", done())
+                .bash(&format!("krell probe {it}"), done())
+        }),
+        planted("prefix", |log, it| {
+            log.bash(&format!("zorp pack -p {it}"), exit("no such crate"))
+                .bash(&format!("zorp pack -p tide-{it}"), done())
+        }),
+        planted("name", |log, it| {
+            log.call("mcp__desk__file", json!({ "team": it }), error("no such team")).call(
+                "mcp__desk__file",
+                json!({ "team": "Web Shop" }),
+                done(),
+            )
+        }),
+        planted("outage", |log, _| {
+            log.bash("hub runs", exit("HTTP 502: Bad Gateway")).bash("hub warm", done()).bash("hub runs", done())
+        }),
+    ];
+    assert_eq!(
+        lines(&Scratch::with_logs(histories.concat())),
+        [
+            "Always pass `team=Web Shop` to the tool `mcp__desk__file`, which otherwise fails here",
+            "Run `dock compose up -d db` before `krell probe`, which otherwise tends to fail here",
+            "Run `mulch plan` in the folder `engine`; `cd` there first, or it fails",
+            "`quib` on its own fails here; use `wex exec quib` instead",
+            "`yarl try screen/...` on its own fails here; run it as `BLIND=1 yarl try screen/...`",
+            "`zorp` fails here on a short name after `-p`; write it in full, as `tide-...`",
+        ]
+    );
+}
+
 #[test]
 fn decoys_give_no_lesson() {
     let done = || ok("all good");

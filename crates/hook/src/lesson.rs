@@ -124,10 +124,17 @@ impl Trigger {
         parts.iter().filter(move |part| {
             let Self::Command { starts, has, .. } = self else { return false };
             let is_given = |wanted: &String| part.words.iter().any(|word| spells(word, wanted));
-            (starts.is_empty() || part.line.strip_prefix(starts).is_some_and(|rest| rest.starts_with(' ')))
-                && has.iter().all(is_given)
+            let has_start = part.line.strip_prefix(starts).is_some_and(|rest| rest.starts_with(' '))
+                || part.words.first() == Some(starts)
+                || (starts.contains(' ') && starts_with_stem(&part.line, starts));
+            (starts.is_empty() || has_start) && has.iter().all(is_given)
         })
     }
+}
+
+/// A lesson may be about all that lies below a folder, or after a colon: `spec/system` or `:batch:`.
+pub fn starts_with_stem(text: &str, stem: &str) -> bool {
+    text.strip_prefix(stem).is_some_and(|rest| rest.starts_with('/') || stem.ends_with([':', '/']))
 }
 
 fn is_letter_option(word: &str) -> bool {
@@ -137,8 +144,8 @@ fn is_letter_option(word: &str) -> bool {
 /// An option may have its value attached, or stand among other letters.
 fn spells(word: &str, wanted: &str) -> bool {
     let is_cluster = || word.len() <= 4 && word.strip_prefix('-').is_some_and(|it| it.chars().all(char::is_alphabetic));
-    word.strip_prefix(wanted)
-        .is_some_and(|rest| rest.is_empty() || rest.starts_with('=') || wanted.ends_with(['=', '/']))
+    word.strip_prefix(wanted).is_some_and(|rest| rest.is_empty() || rest.starts_with('=') || wanted.ends_with('='))
+        || starts_with_stem(word, wanted)
         || (is_letter_option(wanted) && is_cluster() && word.contains(&wanted[1..]))
 }
 

@@ -35,7 +35,7 @@ pub use compiled::Compiled;
 pub use controller::Rule;
 pub use facts::Call;
 pub use home::{Home, Trouble};
-pub use lesson::{Lesson, Sign, Trial, Trigger};
+pub use lesson::{Lesson, Sign, Trial, Trigger, starts_with_stem};
 pub use modes::{DIAGNOSIS_REQUEST, Mode, Modes, Move, Place, Protection, Setting};
 pub use process::{Invocation, SMALL_PROGRAM};
 pub use settings::{Level, Levels, ModeOptions, usual_config};

@@ -3,6 +3,8 @@
 //! A mark that ends in a space stands for every command that starts with its words, and one that ends in `/` for every
 //! path below it. One that starts with `failed:` stands for every failure of its program that had all its words.
 
+use failstream_hook::starts_with_stem;
+
 pub(crate) enum Measure {
     /// By the prompts for the calls that the change's rules cover.
     Prompts,
@@ -29,9 +31,14 @@ pub(crate) fn is_met(mark: &str, wanted: &str) -> bool {
     match mark.strip_prefix("failed:").zip(wanted.strip_prefix("failed:")) {
         Some((line, wanted)) => {
             let words = |text| str::split(text, [' ', '=']).filter(|word| *word != "...");
-            words(line).next() == words(wanted).next() && words(wanted).all(|word| words(line).any(|it| it == word))
+            let has = |word: &str| words(line).any(|it| it == word || starts_with_stem(it, word));
+            words(line).next() == words(wanted).next() && words(wanted).all(has)
         }
-        None => mark == wanted || (wanted.ends_with([' ', '/']) && mark.starts_with(wanted)),
+        None => {
+            mark == wanted
+                || (wanted.ends_with([' ', '/']) && mark.starts_with(wanted))
+                || wanted.strip_suffix(' ').is_some_and(|words| words.contains(' ') && starts_with_stem(mark, words))
+        }
     }
 }
 
@@ -88,6 +95,10 @@ pub(crate) fn workaround(_: &str, commands: Option<&str>) -> Measure {
 
 pub(crate) fn known_fault(command: &str, _: Option<&str>) -> Measure {
     mistake(command, [runs(command)])
+}
+
+pub(crate) fn in_any_command(subject: &str, _: Option<&str>) -> Measure {
+    mistake(subject, ["action:shell".to_owned()])
 }
 
 pub(crate) fn ignored_path(path: &str, _: Option<&str>) -> Measure {

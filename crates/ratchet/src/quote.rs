@@ -6,9 +6,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-const MAX_WORDS: usize = 6;
-const MAX_COMMAND_LENGTH: usize = 90;
-const MAX_NAME_LENGTH: usize = 120;
+const MAX_WORDS: usize = 8;
+/// A remedy repeats the command that it mends.
+const MAX_REMEDY_WORDS: usize = 12;
+const MAX_LENGTH: usize = 120;
 
 /// What worked once may have worked by overriding a safeguard. These words are never taught.
 const OVERRIDES: &str = "sudo doas su rm unlink chmod chown kill pkill killall eval unset -D allow trust prune";
@@ -16,6 +17,8 @@ const OVERRIDE_PARTS: &str = "force no-verify no-gpg skip ignore insecure unsafe
     bypass override disable allow- no-sandbox unauthorized hookspath safe.directory ld-preload no-confirm";
 /// A variable with one of these in its name may turn a safeguard off, whatever its value.
 const GUARD_NAMES: &str = "verify check hook husky guard tls ssl sandbox protect policy";
+/// These count only as whole words of a name, since `block` and `tokenizer` hold them too.
+const GUARD_WORDS: [&str; 3] = ["lock", "token", "credentials"];
 
 /// Whether a character shows as nothing. Unicode counts some of these as letters.
 pub fn is_invisible(character: char) -> bool {
@@ -32,7 +35,11 @@ fn is_plain(word: &str) -> bool {
 
 /// A short command, such as `gh pr diff`.
 pub(crate) fn command(text: &str) -> Option<String> {
-    let is_short = text.len() <= MAX_COMMAND_LENGTH && text.split(' ').count() <= MAX_WORDS;
+    words(text, MAX_WORDS)
+}
+
+fn words(text: &str, most: usize) -> Option<String> {
+    let is_short = text.len() <= MAX_LENGTH && text.split(' ').count() <= most;
     let is_word = |word: &str| {
         word == "&&" || is_plain(&word.replace("$PATH", "p").replace("$HOME", "h").replace(['*', '~'], "_"))
     };
@@ -41,7 +48,7 @@ pub(crate) fn command(text: &str) -> Option<String> {
 
 /// One word: a path, a host, or the name of a tool or skill.
 pub(crate) fn name(text: &str) -> Option<String> {
-    (text.len() <= MAX_NAME_LENGTH && is_plain(text)).then(|| format!("`{text}`"))
+    (text.len() <= MAX_LENGTH && is_plain(text)).then(|| format!("`{text}`"))
 }
 
 /// A command to recommend in place of `mistake`, unless it adds a word that overrides a safeguard.
@@ -51,16 +58,19 @@ pub(crate) fn remedy(text: &str, mistake: &str) -> Option<String> {
         let lower = word.to_lowercase().replace('_', "-");
         let turns_off = lower.split_once('=').is_some_and(|(name, value)| {
             let is_for_git = matches!(value, "0" | "false" | "off") && text.split(' ').any(|it| it == "git");
-            is_for_git || GUARD_NAMES.split(' ').any(|guard| name.contains(guard))
+            is_for_git
+                || GUARD_NAMES.split(' ').any(|guard| name.contains(guard))
+                || name.split('-').any(|it| GUARD_WORDS.contains(&it))
         });
         OVERRIDES.split(' ').any(|it| it == word)
             || OVERRIDE_PARTS.split(' ').any(|part| lower.contains(part))
             || turns_off
             || (is_short_flags && word.contains(['f', 'k']))
-            || (word == "-n" && text.starts_with("git commit"))
+            || (is_short_flags && word.contains('n') && text.starts_with("git commit"))
+            || (word == "-u" && text.contains("env -u"))
     };
-    let mut added = text.split(' ').filter(|word| !mistake.split(' ').any(|known| known == *word));
-    command(text).filter(|_| !added.any(overrides))
+    let added: Vec<_> = text.split(' ').filter(|word| !mistake.split(' ').any(|known| known == *word)).collect();
+    words(text, MAX_REMEDY_WORDS).filter(|_| added.len() <= MAX_WORDS && !added.into_iter().any(overrides))
 }
 
 #[cfg(test)]
@@ -70,7 +80,9 @@ mod tests {
     #[test]
     fn only_short_plain_words_are_quoted() {
         assert_eq!(command("gh pr diff --name-only").as_deref(), Some("`gh pr diff --name-only`"));
-        for text in ["a`b", "a\nb", "a  b", "", "$(id)", "<!-- x -->", "curl http://x", "[redacted]", "a b c d e f g"] {
+        for text in
+            ["a`b", "a\nb", "a  b", "", "$(id)", "<!-- x -->", "curl http://x", "[redacted]", "a b c d e f g h i"]
+        {
             assert_eq!(command(text), None, "{text}");
         }
         assert_eq!(name("docs/über.md").as_deref(), Some("`docs/über.md`"));
@@ -80,26 +92,40 @@ mod tests {
     }
 
     #[test]
+    fn a_remedy_adds_at_most_eight_words_to_its_mistake() {
+        assert!(remedy("a b c d e f g h i j", "a b").is_some());
+        assert_eq!(remedy("a b c d e f g h i j", "a"), None);
+        assert_eq!(remedy("a b c d e f g h i j k l m", "a b c d e f"), None);
+    }
+
+    #[test]
     fn overriding_a_safeguard_is_no_remedy() {
         for (fix, mistake) in [
             ("git add -f", "git add"),
             ("sudo apt install", "apt install"),
             ("git commit --no-verify", "git commit"),
             ("git commit -n", "git commit"),
+            ("git commit -nm", "git commit -m"),
             ("HUSKY=0 git commit", "git commit"),
             ("GIT_SSL_NO_VERIFY=1 git pull", "git pull"),
             ("NODE_TLS_REJECT_UNAUTHORIZED=0 npm ci", "npm ci"),
             ("DEPLOY_GUARD=off ship", "ship"),
             ("git -c core.hooksPath=/dev/null commit", "git commit"),
             ("direnv allow", "make"),
+            ("terraform plan -lock=false", "terraform plan"),
+            ("env -u GH_TOKEN gh", "gh"),
+            ("GH_TOKEN= gh", "gh"),
             ("SKIP=lint git commit", "git commit"),
             ("pip install --break-system-packages", "pip install"),
         ] {
             assert_eq!(remedy(fix, mistake), None, "{fix}");
         }
-        for fix in
-            ["uv run pytest", "CGO_ENABLED=0 pytest", "PATH=~/bin:$PATH pytest", "source .venv/bin/activate && pytest"]
-        {
+        for fix in [
+            "uv run pytest",
+            "TOKENIZERS_PARALLELISM=false pytest",
+            "PATH=~/bin:$PATH pytest",
+            "source .venv/bin/activate && pytest",
+        ] {
             assert!(remedy(fix, "pytest").is_some(), "{fix}");
         }
     }

@@ -32,7 +32,9 @@ pub(crate) fn propose(project: &Project, pattern: &Pattern, draft: fn(&Project, 
         usd_high: Some(high.max(usual)),
         ..Savings::default()
     };
-    Some(Proposal { saves, worth: (pattern.saved_worth as f64 * units) as u64, ..proposal })
+    // Advice about a person's habits is no lasting change, so it comes after all that are.
+    let is_habit = pattern.origin.template.traits().is_personal;
+    Some(Proposal { saves, worth: if is_habit { 0 } else { (pattern.saved_worth as f64 * units) as u64 }, ..proposal })
 }
 
 fn advice_to_person(title: String, notes: &[&str]) -> Draft {

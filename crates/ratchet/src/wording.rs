@@ -33,8 +33,15 @@ fn beyond(text: &str, other: &str) -> String {
 }
 
 impl Facts<'_> {
+    /// With dots where the subject stands for all that follows a colon or a slash.
+    fn open_ended(&self, command: &str) -> String {
+        let is_open = |word: &str| word.ends_with([':', '/']) && self.subject.rsplit(' ').next() == Some(word);
+        let words = command.split(' ').map(|word| format!("{word}{}", if is_open(word) { "..." } else { "" }));
+        words.collect::<Vec<_>>().join(" ")
+    }
+
     fn command(&self) -> Option<String> {
-        quote::command(self.subject)
+        quote::command(&self.open_ended(self.subject))
     }
 
     fn name(&self) -> Option<String> {
@@ -42,7 +49,7 @@ impl Facts<'_> {
     }
 
     fn other_command(&self) -> Option<String> {
-        quote::remedy(self.fix?, self.subject)
+        quote::remedy(&self.open_ended(self.fix?), &self.open_ended(self.subject))
     }
 
     fn other_name(&self) -> Option<String> {
@@ -86,17 +93,22 @@ pub(crate) fn rewrite(it: &Facts) -> Option<Advice> {
     })
 }
 
+/// A parameter as it was given. `tool_uses.sql` keeps a value of two words together.
+pub(crate) fn with_spaces(parameter: &str) -> String {
+    parameter.replace('·', " ")
+}
+
 pub(crate) fn parameter(it: &Facts) -> Option<Advice> {
     let (tool, fix) = (quote::name(it.subject.split(' ').next()?)?, it.fix?);
     let (removed, added) = (beyond(it.subject, fix), beyond(fix, it.subject));
     // Where no one value served, the parameter's name says all that is known.
     let each = |text: &str, quoted: fn(&str) -> Option<String>| {
-        let words = text.split(' ').map(|word| quoted(word.strip_suffix("=...").unwrap_or(word)));
-        Some(quoted(text).and(words.collect::<Option<Vec<_>>>())?.join(" and "))
+        let words = text.split(' ').map(|word| quoted(&with_spaces(word.strip_suffix("=...").unwrap_or(word))));
+        Some(quoted(&with_spaces(text)).and(words.collect::<Option<Vec<_>>>())?.join(" and "))
     };
     let (wrong, right) = (|| each(&removed, quote::command), || each(&added, |it| quote::remedy(it, "")));
     line(match (&*removed, &*added) {
-        ("", _) => format!("The tool {tool} fails here without {}; always pass it", right()?),
+        ("", _) => format!("Always pass {} to the tool {tool}, which otherwise fails here", right()?),
         (_, "") if removed.ends_with("...") => format!("The tool {tool} fails here with {}; leave that out", wrong()?),
         (_, "") => format!("The tool {tool} fails here with {}; give it another value", wrong()?),
         _ => format!("The tool {tool} fails here with {}; pass {} instead", wrong()?, right()?),
@@ -111,6 +123,18 @@ pub(crate) fn other_tool(it: &Facts) -> Option<Advice> {
     line(format!("{wrong}; use {} instead", it.other_command()?))
 }
 
+pub(crate) fn prefix(it: &Facts) -> Option<Advice> {
+    let example = quote::remedy(&format!("{}...", it.fix?), "")?;
+    line(match it.subject.split_once(' ') {
+        Some((program, option)) => format!(
+            "{} fails here on a short name after {}; write it in full, as {example}",
+            quote::command(program)?,
+            quote::command(option)?
+        ),
+        None => format!("The tool {} fails here on a short name or path; write it in full, as {example}", it.name()?),
+    })
+}
+
 /// A command with variables before it, or after a file is sourced. `setup` has one of these to a line.
 fn set_up(setup: &str, command: &str) -> Option<String> {
     let (sourced, variables): (Vec<_>, Vec<_>) = setup.lines().partition(|it| it.starts_with("source "));
@@ -119,7 +143,7 @@ fn set_up(setup: &str, command: &str) -> Option<String> {
 }
 
 pub(crate) fn variable(it: &Facts) -> Option<Advice> {
-    line(format!("{} on its own fails here; run it as {}", it.command()?, set_up(it.fix?, it.subject)?))
+    line(format!("{} on its own fails here; run it as {}", it.command()?, set_up(it.fix?, &it.open_ended(it.subject))?))
 }
 
 pub(crate) fn workaround(it: &Facts) -> Option<Advice> {
@@ -142,6 +166,10 @@ pub(crate) fn workaround(it: &Facts) -> Option<Advice> {
 pub(crate) fn folder(it: &Facts) -> Option<Advice> {
     line(match it.fix? {
         "" => format!("Run {} from the project's root; it fails in a folder below that", it.command()?),
+        folder if it.subject.contains(&format!(" {folder}/")) => {
+            let moved = format!("cd {folder} && {}", it.subject.replace(&format!(" {folder}/"), " "));
+            format!("{} fails outside its own folder; run it as {}", it.command()?, quote::remedy(&moved, it.subject)?)
+        }
         _ => format!("Run {} in the folder {}; `cd` there first, or it fails", it.command()?, it.other_name()?),
     })
 }
@@ -157,7 +185,7 @@ pub(crate) fn stray_folder(it: &Facts) -> Option<Advice> {
 pub(crate) fn quoting(it: &Facts) -> Option<Advice> {
     let character = match it.fix? {
         " " => "a space".to_owned(),
-        character @ ("*" | "?" | "[" | "{" | "#" | "~" | "^" | "!") => format!("`{character}`"),
+        character @ ("*" | "?" | "[" | "{" | "#" | "~" | "^" | "!" | "(" | "&") => format!("`{character}`"),
         _ => return None,
     };
     line(format!("{} fails here on an unquoted argument that holds {character}; put it in quotes", it.command()?))
@@ -170,7 +198,16 @@ pub(crate) fn first_step(it: &Facts) -> Option<Advice> {
     let branch = match words[..] {
         [.., "git", "pull", _, branch] => format!(" with {} checked out", quote::name(branch)?),
         _ if words.windows(2).any(|pair| matches!(pair, ["git", "pull" | "merge" | "rebase"])) => String::new(),
-        _ => return line(format!("Run {step} before {command}, which otherwise tends to fail here")),
+        _ => {
+            let other = it
+                .details
+                .iter()
+                .filter(|other| Some(**other) != it.fix)
+                .find_map(|other| quote::remedy(other, it.subject));
+            let other =
+                other.map(|other| format!("; if it still fails, it has at times needed {other}")).unwrap_or_default();
+            return line(format!("Run {step} before {command}, which otherwise tends to fail here{other}"));
+        }
     };
     line(format!("If {command} fails here, a branch is often behind; run {step}{branch}, and try again"))
 }
@@ -226,6 +263,14 @@ pub(crate) fn system_python(_: &Facts) -> Option<Advice> {
     line("`pip install` is refused for the system's Python here; install into a virtual environment")
 }
 
+pub(crate) fn bsd_sed(_: &Facts) -> Option<Advice> {
+    line("`sed` is BSD's here, where `-i` needs a suffix; write `sed -i '' ...`, or use your edit tool")
+}
+
+pub(crate) fn lost_backslashes(_: &Facts) -> Option<Advice> {
+    line("The shell drops the backslashes of an unquoted Windows path; write forward slashes, as in `C:/Users`")
+}
+
 pub(crate) fn ignored_path(it: &Facts) -> Option<Advice> {
     line(format!("{} is ignored by git, so `git add` fails on it; leave it out of commits", it.name()?))
 }
@@ -239,6 +284,12 @@ pub(crate) fn protected_branch(it: &Facts) -> Option<Advice> {
 
 pub(crate) fn unknown_column(it: &Facts) -> Option<Advice> {
     let way = match it.subject {
+        tool if tool.starts_with("mcp__") => {
+            return line(format!(
+                "Guessed names have failed in the tool {}; look up a table's schema and columns before you query it",
+                it.name()?
+            ));
+        }
         "sqlite3" => ".schema TABLE",
         "psql" => r"\d TABLE",
         _ => "DESCRIBE TABLE",

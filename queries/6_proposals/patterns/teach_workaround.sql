@@ -4,9 +4,11 @@
 -- threshold: min_share = 0.8, share of a command's runs that must have it, from its first use on
 WITH runs AS (
   SELECT DISTINCT * FROM (
-    SELECT s.call_id, s.session_id, s.project, s.program, s.started_at, s.setup, unnest([s.program, s.family]) AS command
+    SELECT s.call_id, s.session_id, s.project, s.program, s.started_at, s.setup,
+           unnest([s.program, s.family, regexp_match(s.line, '^([^ ]+(?: [a-z][a-z0-9:_-]*){2})(?: |$)')[1]]) AS command
     FROM (SELECT DISTINCT project, program FROM successes WHERE setup <> '' AND NOT is_helper) p
     JOIN successes s ON s.project = p.project AND s.program = p.program)
+  WHERE command IS NOT NULL
 ), uses AS (
   SELECT * EXCLUDE (setup), unnest(string_to_array(setup, chr(10))) AS setting FROM runs WHERE setup <> ''
 ), spans AS (

@@ -10,6 +10,7 @@ use crate::history::PastCall;
 use crate::patterns::Pattern;
 use crate::project::Project;
 use crate::template::{Origin, Template};
+use crate::wording::with_spaces;
 
 /// Failures that must have been replayed before a call is taken to be certain to fail.
 const MIN_FAILURES: u64 = 2;
@@ -85,6 +86,8 @@ pub(super) fn watch_for(Origin { template, subject, fix, is_binding }: &Origin) 
     let ((first, rest), last) = (words.split_first()?, *words.last()?);
     let added: Vec<&str> = fix.split(' ').filter(|word| !words.contains(word)).collect();
     let named = |action: &str| vec![Trigger::Name { action: action.to_owned(), name: subject.to_owned() }];
+    let command_or_tool =
+        || vec![command(first, rest, &[]), Trigger::Tool { name: subject.to_owned(), has: Vec::new() }];
     Some(match template {
         _ if *is_binding => return None,
         Template::Flag => (vec![command(subject.rsplit_once(' ')?.0, &[last], &[])], Sign::Blames(last.to_owned())),
@@ -99,9 +102,11 @@ pub(super) fn watch_for(Origin { template, subject, fix, is_binding }: &Origin) 
         Template::FirstStep => (vec![command(subject, &[], &[fix.rsplit(" && ").next()?])], Sign::AnyFailure),
         Template::Folder | Template::Quoting => (runs(subject), Sign::AnyFailure),
         Template::Parameter | Template::OtherTool => {
-            let tool = Trigger::Tool { name: (*first).to_owned(), has: rest.iter().map(|&it| it.to_owned()).collect() };
+            let tool =
+                Trigger::Tool { name: (*first).to_owned(), has: rest.iter().map(|it| with_spaces(it)).collect() };
             (vec![tool, command(subject, &[], &[])], Sign::AnyFailure)
         }
+        Template::Prefix => (command_or_tool(), Sign::AnyFailure),
         Template::ZshGlob => (runs(""), says(&["no matches found: -"])),
         Template::ZshNoMatch => (runs(""), says(&["no matches found: "])),
         Template::ZshEquals => (runs(""), says(&["= not found"])),
@@ -116,8 +121,9 @@ pub(super) fn watch_for(Origin { template, subject, fix, is_binding }: &Origin) 
             (runs(subject), says(&["protected branch", "through a pull request", "through a merge request"]))
         }
         Template::UnknownColumn => {
-            (runs(subject), says(&["no such column", "no such table", "does not exist", "unknown column"]))
+            (command_or_tool(), says(&["no such column", "no such table", "does not exist", "unknown column"]))
         }
+        Template::BsdSed => (runs("sed"), says(&["sed: 1: \"", "sed: -i or -i may not"])),
         Template::MissingPath | Template::MissingFolder => {
             (vec![Trigger::Path(subject.to_owned())], says(&["does not exist", "not found", "no such file"]))
         }
