@@ -31,6 +31,12 @@ WITH failed_commands AS (
     AND ((cause IN ('missing_path', 'too_large') AND action = 'read')
          OR (cause = 'unknown_name' AND action IN ('skill', 'delegate') AND subcause <> 'tool'))
   UNION ALL
+  -- Brackets in a path keep the command from being parsed, so none of its words can be blamed.
+  SELECT c.call_id, 'zsh_no_match' AS kind, 'zsh_no_match' AS mistake, '' AS signature, substr_index(c.error, chr(10), -1) AS message,
+         NULL AS culprit, NULL AS family, NULL AS line
+  FROM (SELECT call_id, error FROM call_facts WHERE outcome = 'error' AND action = 'shell' AND strpos(error, ': no matches found: ') > 0) c
+  LEFT ANTI JOIN shell_calls s ON s.call_id = c.call_id
+  UNION ALL
   SELECT call_id, 'tool', tool, left(regexp_replace(error, '\s+', ' ', 'g'), 160),
          regexp_replace(error, '\s+', ' ', 'g'), NULL AS culprit, NULL AS family, NULL AS line
   FROM call_facts

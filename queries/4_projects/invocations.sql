@@ -18,7 +18,7 @@ WITH typed AS (
 SELECT call_id, session_id, thread_id, position, step, project, started_at, outcome, part, true AS is_command,
        split_part(line, ' ', 1) AS program, family, line, folder, setup, is_helper,
        is_read_only OR regexp_like(line, '^((\S+ ){1,3}(--help|-h|--version|help|version|status|(--)?list[a-z-]*|ls|ps|logs?|info|show|describe|doctor)'
-                                         || '|ss|netstat|lsof|ps|pgrep|free|df|nproc|uname|whoami|printenv|env$|type|pg_isready)( |$)') AS looks,
+                                         || '|ss|netstat|lsof|ps|pgrep|free|df|nproc|uptime|uname|whoami|printenv|env$|type|pg_isready)( |$)') AS looks,
        NOT is_helper AND regexp_like(line, '^(rtk )?(sed|perl|cat|echo|printf|tee|patch|apply_patch|git (stash|restore|reset|revert|apply|checkout( \S+)? --))( |$)') AS edits
 FROM commands
 UNION ALL

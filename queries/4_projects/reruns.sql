@@ -8,3 +8,5 @@ FROM (SELECT call_id, part, session_id, project, program, family, signature, lin
       SELECT call_id, part, session_id, project, program, family, signature, line, folder, setup, next_id, next_at, next_line, next_folder, next_setup, false AS is_same
       FROM variants WHERE is_command AND (next_family IN (family, replace(family, next_folder || '/', '')) OR has_same_operands)
         AND (is_moved OR NOT adds_option))
+-- `git add` shares the blame when its commit fails, and would pass for a mere retry.
+WHERE family <> 'git add' OR next_folder <> folder

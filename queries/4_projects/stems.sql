@@ -3,10 +3,11 @@
 --   highest for a start that has an option and still lacks its subcommand.
 WITH starts AS (
   SELECT call_id, part, family, array_to_string(words[1:length], ' ') AS start, words[length] AS word, words[length + 1] AS next_word,
-         length = 3 AND starts_with(words[2], '-') AND regexp_like(words[4], '^[a-z][\w:-]*$') AS lacks_subcommand
+         starts_with(words[2], '-') AND length = CASE WHEN strpos(words[2], '=') > 0 THEN 2 ELSE 3 END
+           AND regexp_like(words[length + 1], '^[a-z][\w:-]*$') AS lacks_subcommand
   FROM (SELECT *, unnest(range(1, 9)) AS length
         FROM (SELECT call_id, part, family, string_to_array(line, ' ') AS words
-              FROM (SELECT DISTINCT call_id, part, family, line FROM sequels WHERE is_command)))
+              FROM (SELECT DISTINCT call_id, part, family, line FROM sequels WHERE is_command AND family <> 'git commit')))
   WHERE length <= cardinality(words)
 ), folders AS (
   SELECT *, regexp_match(start, '^(.* [^ /]+)/[^ ]*$')[1] AS outer_folder, regexp_match(start, '^(.* [^ /]+/[^ /]+)/[^ ]*$')[1] AS inner_folder

@@ -10,6 +10,9 @@ WITH ran AS (
   -- A command that the failed call ran too is nothing new.
   LEFT ANTI JOIN invocations i ON i.call_id = s.call_id AND i.line = s.next_line AND i.part < s.part
   WHERE s.next_is_command AND NOT s.next_looks
+    -- Only time ends a run of CI, and tidying the code makes no test pass.
+    AND NOT regexp_like(s.line, '^gh (pr checks|run) ')
+    AND NOT (regexp_like(s.line, 'test|spec|unit') AND regexp_like(s.next_line, 'format|fmt|lint|prettier|detekt|credo|clippy|rubocop| vet'))
     -- Behind a runner, one family holds several commands.
     AND (s.next_family <> s.family OR s.family = s.program OR regexp_like(s.family, ' (run|exec)$|\.py$'))
     AND NOT (s.program = 'git' AND s.next_family = 'git add')

@@ -26,7 +26,8 @@ WITH split AS (
                                      OR (NOT is_command AND array_has_any(next_words, string_to_array(substr_index(program, '__', -1), '_')))
                                      OR (is_command AND array_has_any(string_to_array(family, ' '), string_to_array(substr_index(next_program, '__', -1), '_')))
              ELSE greatest(likeness, operand_likeness) >= ${min_likeness} OR array_has_all(next_words, words) OR (is_echoed AND program = next_program)
-               OR is_wrapped OR family = next_family OR (family <> program AND substr(family, length(program) + 1) = substr(next_family, length(next_program) + 1))
+               OR is_wrapped OR (program <> next_program AND cardinality(words) > 2 AND words[-1] = next_words[-1])
+               OR family = next_family OR (family <> program AND substr(family, length(program) + 1) = substr(next_family, length(next_program) + 1))
                OR (cardinality(words) > 1 AND words[2:300] = next_words[2:300]) END
 )
 SELECT *, first_value(next_words) OVER (PARTITION BY call_id, part, next_program ORDER BY next_at DESC) AS last_words FROM alike

@@ -41,7 +41,8 @@ pub(crate) fn command(text: &str) -> Option<String> {
 fn words(text: &str, most: usize) -> Option<String> {
     let is_short = text.len() <= MAX_LENGTH && text.split(' ').count() <= most;
     let is_word = |word: &str| {
-        word == "&&" || is_plain(&word.replace("$PATH", "p").replace("$HOME", "h").replace(['*', '~'], "_"))
+        word == "&&"
+            || is_plain(&word.replace("$PATH", "p").replace("$HOME", "h").replace("$PWD", "d").replace(['*', '~'], "_"))
     };
     (is_short && text.is_ascii() && text.split(' ').all(is_word)).then(|| format!("`{text}`"))
 }

@@ -224,7 +224,7 @@ pub(crate) fn zsh_glob(_: &Facts) -> Option<Advice> {
 pub(crate) fn zsh_no_match(_: &Facts) -> Option<Advice> {
     in_zsh(
         "a glob that matches nothing aborts the command, even with `2>/dev/null`; \
-         use `find` for files that may not exist, and quote arguments that hold `?` or `[`",
+         use `find` for files that may not exist, and quote arguments that hold `?`, `[` or `(`",
     )
 }
 

@@ -13,11 +13,13 @@ WITH runs AS (
   SELECT * EXCLUDE (setup), unnest(string_to_array(setup, chr(10))) AS setting FROM runs WHERE setup <> ''
 ), spans AS (
   SELECT project, program, command, setting, min(started_at) AS first_at, max(started_at) AS last_at, count(DISTINCT call_id) AS calls
-  FROM uses GROUP BY project, program, command, setting
+  -- An agent keeps editors and pagers away in any project, without being told.
+  FROM uses WHERE NOT regexp_like(setting, '^\w*(EDITOR|PAGER|COLOR)=') GROUP BY project, program, command, setting
 ), habits AS (
   SELECT s.project, s.program, s.command, s.setting, s.calls
   FROM spans s JOIN runs r ON r.project = s.project AND r.command = s.command AND r.started_at >= s.first_at
-  LEFT ANTI JOIN (SELECT project, fix FROM lesson_calls WHERE template = 'variable' AND NOT is_stale) l ON l.project = s.project AND l.fix = s.setting
+  LEFT ANTI JOIN (SELECT project, fix FROM lesson_calls WHERE template IN ('variable', 'first_step') AND NOT is_stale) l
+    ON l.project = s.project AND strpos(l.fix, s.setting) > 0
   GROUP BY s.project, s.program, s.command, s.setting, s.calls, s.last_at
   HAVING s.calls > 1 AND s.calls >= ${min_share} * count(DISTINCT r.call_id) AND max(r.started_at) <= s.last_at
 ), widest AS (

@@ -27,9 +27,9 @@ WITH finishes AS (
   HAVING count(DISTINCT CASE WHEN c.duration_ms * 2 < s.limit_ms THEN c.call_id END)
          >= ${min_quick_runs} * (1 + count(DISTINCT CASE WHEN c.duration_ms > s.limit_ms THEN c.call_id END))
 ), cures AS (
-  -- Only Claude Code has a setting for the default.
+  -- Only Claude Code has a setting for the default, which is two minutes.
   SELECT s.*, f.took_ms,
-         coalesce(s.agent = 'claude-code' AND s.default_sessions >= ${min_sessions} AND f.took_ms > s.default_ms, false)
+         coalesce(s.agent = 'claude-code' AND s.default_sessions >= ${min_sessions} AND f.took_ms > greatest(s.default_ms, 120000), false)
            AS needs_longer_default
   FROM slow s LEFT JOIN finishes f ON f.agent = s.agent AND f.project = s.project AND f.family = s.family
   LEFT ANTI JOIN quickened q ON q.agent = s.agent AND q.project = s.project AND q.family = s.family
