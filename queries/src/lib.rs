@@ -164,6 +164,11 @@ impl Catalog {
         self.queries.retain(|_, query| query.role != Role::Classifier || keep(query));
     }
 
+    /// Drops the messages of all other agents, which could match no call.
+    pub fn retain_agents(&mut self, keep: impl Fn(&str) -> bool) {
+        self.queries.retain(|id, query| query.role != Role::Agent || keep(id));
+    }
+
     pub fn threshold(&self, name: &str) -> Option<f64> {
         self.thresholds().find(|(known, _)| known == name).map(|(_, threshold)| threshold.value)
     }

@@ -55,7 +55,7 @@ const BATCH_ROWS: usize = 4096;
 /// Of spilled files. Without a limit, one sort takes all the memory, and starves the next.
 const MERGED_AT_ONCE: usize = 4;
 /// What one stored row takes at the peak of its analysis, with room to spare.
-const BYTES_PER_ROW: usize = 8000;
+const BYTES_PER_ROW: usize = 16_000;
 /// Planning recurses deeply.
 const STACK_BYTES: usize = 16 << 20;
 
@@ -259,7 +259,7 @@ impl Engine {
         self.run.runtime.block_on(async {
             let is_kept = self.load(Stage::Projects).await?;
             let views = match self.run.kept.tables(&Arc::new(sessions.into_iter().collect())).filter(|_| is_kept) {
-                Some(tables) => Rc::new(self.views.narrowed(tables).await?),
+                Some(tables) => Rc::new(self.views.narrowed(self.views.catalog().clone(), tables).await?),
                 None => self.views.clone(),
             };
             Ok(Self { views, run: self.run.clone() })

@@ -146,13 +146,13 @@ impl Views {
         Ok(())
     }
 
-    /// Views that share the layer `store` with these, and are made from `tables` above it.
-    pub async fn narrowed(&self, tables: Tables) -> Result<Self, Error> {
+    /// Views that share the layer `store` with these, and are made by `catalog` from `tables` above it.
+    pub async fn narrowed(&self, catalog: Catalog, tables: Tables) -> Result<Self, Error> {
         let store = self.catalog.with_role(Role::View).filter(|it| it.layer == Layer::Store);
         let shared: BTreeSet<String> = store.map(|it| it.id.clone()).collect();
         self.provide(&shared, false).await?;
         let is_given = |name: &str| name.starts_with("stored_") || stored::GIVEN.contains(&name);
-        let views = self.fork(self.catalog.clone(), |name| shared.contains(name) || is_given(name)).await?;
+        let views = self.fork(catalog, |name| shared.contains(name) || is_given(name)).await?;
         views.replace(tables).map(|()| views)
     }
 

@@ -211,9 +211,16 @@ impl Kept {
         }
         let tables = views.catalog().kept(stage.layers()).map(|query| query.id.clone()).collect();
         for batch in parts::batches(&missing, batch_rows) {
-            let sessions = Arc::new(batch.iter().flat_map(|it| &it.sessions).map(|&id| id.to_owned()).collect());
+            let sessions: SessionIds =
+                Arc::new(batch.iter().flat_map(|it| &it.sessions).map(|&id| id.to_owned()).collect());
             let name = format!("{}{}", stage.prefix(), cache.new_name());
-            let files = views.narrowed(self.inputs(stage, &sessions)).await?.save(&tables, cache, &name).await?;
+            let members = self.groups(views).await?.iter().flat_map(|it| &it.shown);
+            let agents: HashSet<_> =
+                members.filter(|it| sessions.contains(&it.session_id)).map(|it| &*it.agent).collect();
+            let mut catalog = views.catalog().clone();
+            catalog.retain_agents(|agent| agents.contains(agent));
+            let files =
+                views.narrowed(catalog, self.inputs(stage, &sessions)).await?.save(&tables, cache, &name).await?;
             let (units, rows) = (batch.iter().map(|it| it.fingerprint).collect(), batch.iter().map(|it| it.rows).sum());
             let part = Part { name, units, rows, is_filtered, tables: files };
             part.save(cache)?;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use failstream_queries::{Layer, UNIONS};
+use failstream_queries::{Layer, Role, UNIONS};
 
 use super::empty_engine;
 
@@ -40,5 +40,18 @@ fn a_kept_view_can_be_told_apart_by_session() {
         );
         let columns = engine.table(&format!("SELECT * FROM {}", view.id), &[]).unwrap().columns;
         assert!(columns.iter().any(|it| it == "session_id"), "{} needs a column `session_id`", view.file);
+    }
+}
+
+/// A batch of sessions is given only the files that are named after its agents.
+#[test]
+fn an_agents_messages_are_about_the_agent_that_names_their_file() {
+    let (engine, _folder) = empty_engine();
+    for query in engine.views.catalog().with_role(Role::Agent) {
+        assert!(
+            query.sql().contains(&format!("agent = '{}'", query.id)),
+            "{} must pick that agent's calls",
+            query.file
+        );
     }
 }
