@@ -46,12 +46,12 @@ WITH outputs AS (
   WHERE found IS NOT NULL
   QUALIFY row_number() OVER (PARTITION BY call_id, pattern ORDER BY place) = 1
 ), words AS (
-  SELECT call_id, session_id, kind, found[1] AS message, found[2] AS word, part, family, line, words, split_part(line, ' ', 1) AS program,
-         starts_with(found[1], split_part(line, ' ', 1) || ':') OR coalesce(usage_of = split_part(line, ' ', 1), false) AS is_named
-  FROM (SELECT b.*, p.part, p.family, p.words,
-               -- A wrapper such as `timeout` may be what is missing.
-               CASE WHEN b.kind = 'program' AND p.words[1] = b.found[2] THEN array_to_string(p.words, ' ') ELSE p.line END AS line
-        FROM blames b JOIN shell_parts p ON p.call_id = b.call_id)
+  SELECT b.call_id, b.session_id, b.kind, b.found[1] AS message, b.found[2] AS word, p.part, p.family, p.words,
+         -- A wrapper such as `timeout` may be what is missing.
+         CASE WHEN b.kind = 'program' AND p.words[1] = b.found[2] THEN array_to_string(p.words, ' ') ELSE p.line END AS line,
+         starts_with(b.found[1], split_part(p.line, ' ', 1) || ':')
+           OR coalesce(b.usage_of = split_part(p.line, ' ', 1), false) AS is_named
+  FROM blames b JOIN shell_parts p ON p.call_id = b.call_id
 ), located AS (
   SELECT *,
          CASE WHEN kind = 'flag' AND strpos(replace(line, '=', ' ') || ' ', ' --' || word || ' ') > 0 THEN '--' || word
@@ -59,7 +59,7 @@ WITH outputs AS (
               -- Any `-name` holds an `a`, so one letter of several counts only if the program owns up to it.
               WHEN kind = 'flag' AND length(word) = 1 AND is_named
                    AND strpos(regexp_replace(line, '(^| )([^-]\S*|--\S*)', '', 'g'), word) > 0 THEN '-' || word
-              WHEN kind = 'program' AND (program = word OR strpos(message, 'spawn') > 0 AND array_has(words, word)) THEN word
+              WHEN kind = 'program' AND (split_part(line, ' ', 1) = word OR strpos(message, 'spawn') > 0 AND array_has(words, word)) THEN word
               WHEN kind IN ('subcommand', 'script') AND array_has(words[2:4], word) THEN word
               WHEN kind = 'module' AND strpos(line || ' ', ' -m ' || word || ' ') > 0 THEN word
               WHEN kind = 'zsh_glob' AND strpos(line, ' ' || word || '=') > 0 THEN word

@@ -1,5 +1,7 @@
 -- purpose: Every lesson that a project's failures suggest, from whichever source, with its calls. Where two explain the same
 --   calls equally well, the lower `rank` wins. A lesson `is_certain` if the message names the culprit and sessions agree on the remedy.
+--   A first step that was missed only outside the project's main checkout is a `worktree_step`.
+-- view: fixed joins
 WITH gropings AS (
   -- A wrong guess at another lesson's remedy goes away with that lesson.
   SELECT s.thread_id, unnest(range(s.position + 1, s.position + 6)) AS position, s.program
@@ -19,8 +21,11 @@ SELECT project, call_id, session_id, first_value(CASE kind WHEN 'too_large' THEN
 FROM known r
 WINDOW spellings AS (PARTITION BY project, missing, fix, still_fails ORDER BY length(mistake), mistake)
 UNION ALL
-SELECT project, call_id, session_id, template, subject, fix, fix_sessions, exceptions, is_certain, is_stale, 2 AS rank, fix AS detail
-FROM mined_lessons
+SELECT l.project, l.call_id, l.session_id,
+       CASE WHEN template = 'first_step' AND bool_and(coalesce(c.checkout <> c.project OR strpos(c.cwd, 'worktrees/') > 0, false))
+                                             OVER (PARTITION BY l.project, template, l.subject) THEN 'worktree_step' ELSE template END AS template,
+       l.subject, fix, fix_sessions, exceptions, is_certain, is_stale, 2 AS rank, fix AS detail
+FROM mined_lessons l LEFT JOIN call_facts c ON c.call_id = l.call_id
 UNION ALL
 SELECT project, call_id, session_id, 'missing_path' AS template, subject, fix, fix_sessions, 0 AS exceptions, is_certain, is_stale, 1 AS rank,
        NULL AS detail

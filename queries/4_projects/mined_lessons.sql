@@ -45,8 +45,8 @@ WITH prepared AS (
                                       length(subject) DESC, subject, fix) = 1
 ), said_once AS (
   -- Spellings of one command that have one remedy are one lesson.
-  SELECT * FROM sound
-  QUALIFY row_number() OVER (PARTITION BY project, program, template, fix, CASE WHEN template <> 'rewrite' THEN split_part(subject, ' ', 2) END
+  SELECT * FROM (SELECT *, CASE WHEN template <> 'rewrite' THEN regexp_match(subject, '^\S+ ([a-z:]\S*)')[1] END AS subcommand FROM sound)
+  QUALIFY row_number() OVER (PARTITION BY project, program, template, fix, subcommand
                              ORDER BY is_stale, sessions DESC, exceptions, narrowing, subject) = 1
 )
 SELECT s.project, b.call_id, b.session_id, s.template, s.subject, concat(s.fix, CASE WHEN NOT s.is_whole THEN ' ...' END) AS fix, s.fix_sessions, s.exceptions,

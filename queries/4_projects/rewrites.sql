@@ -48,7 +48,8 @@ WITH sides AS (
   SELECT *, CASE WHEN is_head THEN word ELSE coalesce(of_stem, CASE WHEN is_fix OR stem IS NULL THEN change END) END AS text
   FROM (SELECT t.*, s.stem, s.narrowing,
                CASE WHEN strpos(' ' || replace(s.stem, '=', '= ') || ' ', ' ' || t.word || ' ') > 0 THEN t.word
-                    WHEN right(s.stem, 1) IN ('/', ':') AND starts_with(t.word, substr_index(s.stem, ' ', -1)) THEN substr_index(s.stem, ' ', -1) END AS of_stem
+                    WHEN starts_with(t.word, substr_index(s.stem, ' ', -1) || CASE WHEN right(s.stem, 1) IN ('/', ':') THEN '' ELSE '/' END)
+                      THEN substr_index(s.stem, ' ', -1) END AS of_stem
         FROM scopes s JOIN shown t ON t.call_id = s.call_id AND t.part = s.part)
 )
 SELECT call_id, session_id, project, program, signature, is_echoed AND stem IS NULL AS is_echoed,
@@ -64,8 +65,8 @@ HAVING (bool_or(matters AND is_fix)
    -- The variant must keep the stem.
    AND (stem IS NULL OR count(*) FILTER (WHERE of_stem IS NOT NULL AND NOT is_fix AND NOT is_changed) = cardinality(string_to_array(replace(stem, '=', '= '), ' ')))
 UNION ALL
-SELECT call_id, session_id, project, program, signature, false, 'other_tool',
-       concat(family, CASE WHEN NOT is_command THEN regexp_match(line, ' url=\S+')[1] END), next_family, 0
+SELECT DISTINCT call_id, session_id, project, program, signature, false, 'other_tool',
+       concat(family, CASE WHEN NOT is_command THEN regexp_match(line, ' url=\S+')[1] END), unnest([next_family, next_program]), 0
 FROM variants WHERE is_other_tool
 UNION ALL
 -- A name that only lacked its first part. In a command, the option before it tells which names are meant.

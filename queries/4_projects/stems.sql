@@ -1,13 +1,14 @@
 -- purpose: What a lesson about a failed command could be about: its family, or a longer start of its line. That ends after a word, a
---   folder or a colon, but never between an option and its value. `narrowing` is 0 for the family, and grows with the length. It is
---   highest for a start that has an option and still lacks its subcommand.
+--   folder or a colon, but never between an option and its value. It may leave out the options that hold their own value.
+--   `narrowing` is 0 for the family, and grows with the length. It is highest for a start that has an option and still lacks its subcommand.
 WITH starts AS (
   SELECT call_id, part, family, array_to_string(words[1:length], ' ') AS start, words[length] AS word, words[length + 1] AS next_word,
          starts_with(words[2], '-') AND length = CASE WHEN strpos(words[2], '=') > 0 THEN 2 ELSE 3 END
            AND regexp_like(words[length + 1], '^[a-z][\w:-]*$') AS lacks_subcommand
   FROM (SELECT *, unnest(range(1, 9)) AS length
         FROM (SELECT call_id, part, family, string_to_array(line, ' ') AS words
-              FROM (SELECT DISTINCT call_id, part, family, line FROM sequels WHERE is_command AND family <> 'git commit')))
+              FROM (SELECT call_id, part, family, unnest([line, nullif(regexp_replace(line, ' -[^ =]*=[^ ]*', '', 'g'), line)]) AS line
+                    FROM (SELECT DISTINCT call_id, part, family, line FROM sequels WHERE is_command AND family <> 'git commit'))))
   WHERE length <= cardinality(words)
 ), folders AS (
   SELECT *, regexp_match(start, '^(.* [^ /]+)/[^ ]*$')[1] AS outer_folder, regexp_match(start, '^(.* [^ /]+/[^ /]+)/[^ ]*$')[1] AS inner_folder

@@ -16,14 +16,16 @@ WITH ran AS (
     -- Behind a runner, one family holds several commands.
     AND (s.next_family <> s.family OR s.family = s.program OR regexp_like(s.family, ' (run|exec)$|\.py$'))
     AND NOT (s.program = 'git' AND s.next_family = 'git add')
-    AND NOT regexp_like(s.next_family, '(^|[ :])(git (commit|checkout|switch)|tests?|pytest|jest|vitest|typecheck|lint|curl)$')
+    AND NOT regexp_like(s.next_family, '(^|[ :])(git (commit|checkout|switch)|typecheck|lint|curl)$')
+    AND NOT regexp_like(s.next_line, '(^|[ :])(tests?|pytest|jest|vitest|rspec)( |$)')
 ), starts AS (
   SELECT call_id, part, line, next_family, way, array_to_string(words[1:length], ' ') AS start,
          length = cardinality(words)
            OR (length > 1 AND NOT regexp_like(words[length + 1], '^-|^[a-z][\w:-]*$') AND NOT starts_with(words[length], '-')) AS is_whole
   FROM (SELECT *, unnest(range(1, 9)) AS length FROM ran) WHERE length <= cardinality(words)
   UNION ALL
-  SELECT call_id, part, line, next_family, way, outline AS start, true AS is_whole FROM ran
+  SELECT call_id, part, line, next_family, way, outline AS start, true AS is_whole FROM ran WHERE NOT regexp_like(outline, ' -[ec] \.\.\.')
 )
 SELECT DISTINCT call_id, part, way || start AS step, is_whole FROM starts
 WHERE starts_with(start, next_family) AND NOT starts_with(line || ' ', split_part(start, ' ...', 1) || ' ') AND regexp_like(start, '^[\w./:=@+, -]+$')
+  AND (is_whole OR regexp_like(start, ' [^-]'))

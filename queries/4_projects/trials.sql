@@ -20,7 +20,8 @@ WITH runs AS (
     AND CASE WHEN t.signature IS NOT NULL THEN array_has(a.signatures, t.signature)
              ELSE a.template <> 'quoting' AND array_has_any(t.words, a.respellings) IS NOT TRUE END
     -- An option may give what a variable or a folder does.
-    AND CASE WHEN a.template = 'variable' THEN strpos(t.setup, split_part(a.fix, '=', 1)) = 0 AND coalesce(strpos(t.line, a.value), 0) = 0
+    AND CASE WHEN a.template = 'variable' THEN strpos(t.setup, split_part(a.fix, '=', 1)) = 0
+                                          AND coalesce(strpos(concat(t.line, CASE WHEN t.signature IS NULL THEN t.setup END), a.value), 0) = 0
              WHEN a.template = 'prefix' THEN strpos(t.line, a.fix) = 0
              WHEN a.template = 'folder' THEN array_has(a.folders, t.folder) AND (t.signature IS NOT NULL OR a.fix = '' OR NOT array_has(t.words, a.fix))
              WHEN a.template IN ('rewrite', 'parameter') THEN cardinality(a.marks) = 0 OR NOT array_has_all(t.words, a.marks)

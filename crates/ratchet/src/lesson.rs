@@ -45,8 +45,9 @@ pub(crate) fn propose(project: &Project, pattern: &Pattern, words: fn(&Facts) ->
         return None;
     }
     let has_timeout_setting = workspace.capabilities().timeout_setting.is_some();
+    let is_rare = pattern.support.exceptions > 2 * pattern.support.fix_sessions;
     let Advice { line, note } =
-        words(&Facts { subject, fix: fix.as_deref(), details: &pattern.details, has_timeout_setting })?;
+        words(&Facts { subject, fix: fix.as_deref(), details: &pattern.details, has_timeout_setting, is_rare })?;
     let mut draft = Draft::advice(line.clone(), line + ".");
     if workspace.has(&draft.change) {
         return None;
@@ -148,8 +149,8 @@ pub(crate) fn weigh(proposal: &mut Proposal) {
     let against = match (template, exceptions) {
         (_, 0) if fix_sessions == 0 => String::new(),
         (_, 0) => " It was not seen to work without.".to_owned(),
-        (Template::FirstStep, 1) => " One other session did not need it.".to_owned(),
-        (Template::FirstStep, _) => format!(" {exceptions} other sessions did not need it."),
+        (Template::FirstStep | Template::WorktreeStep, 1) => " One other session did not need it.".to_owned(),
+        (Template::FirstStep | Template::WorktreeStep, _) => format!(" {exceptions} other sessions did not need it."),
         (_, 1) => " One call worked without it.".to_owned(),
         _ => format!(" {exceptions} calls worked without it."),
     };

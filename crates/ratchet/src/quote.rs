@@ -13,7 +13,7 @@ const MAX_LENGTH: usize = 120;
 
 /// What worked once may have worked by overriding a safeguard. These words are never taught.
 const OVERRIDES: &str = "sudo doas su rm unlink chmod chown kill pkill killall eval unset -D allow trust prune";
-const OVERRIDE_PARTS: &str = "force no-verify no-gpg skip ignore insecure unsafe danger break- --hard --admin no-check \
+const OVERRIDE_PARTS: &str = "force no-verify no-gpg skip ignore exclude deselect insecure unsafe danger break- --hard --admin no-check \
     bypass override disable allow- no-sandbox unauthorized hookspath safe.directory ld-preload no-confirm";
 /// A variable with one of these in its name may turn a safeguard off, whatever its value.
 const GUARD_NAMES: &str = "verify check hook husky guard tls ssl sandbox protect policy";

@@ -10,6 +10,8 @@ pub(crate) struct Facts<'a> {
     pub details: &'a [&'a str],
     /// The agent has a setting for the time limit of commands, so a line need not mention that limit.
     pub has_timeout_setting: bool,
+    /// Most sessions did without the remedy.
+    pub is_rare: bool,
 }
 
 pub(crate) struct Advice {
@@ -86,8 +88,17 @@ pub(crate) fn program(it: &Facts) -> Option<Advice> {
 /// With no safe remedy there is nothing to say but "this sometimes fails".
 pub(crate) fn rewrite(it: &Facts) -> Option<Advice> {
     let (wrong, right, fix) = (it.command()?, it.other_command()?, it.fix?);
+    let is_path = |text: &str| text.contains('/') && !text.contains([' ', '=']);
     line(match (&*beyond(it.subject, fix), &*beyond(fix, it.subject)) {
+        // The subject may be only the start of a command, so it is not given as one to run.
+        ("", added) if fix.strip_prefix(it.subject).is_some_and(|rest| rest.strip_prefix(' ') == Some(added)) => {
+            format!("{wrong} fails here without {}; add that", quote::command(added)?)
+        }
         ("", _) => format!("{wrong} on its own fails here; use {right} instead"),
+        (removed, added) if is_path(removed) && is_path(added) && !it.subject.starts_with(removed) => {
+            let (command, path) = (quote::command(&beyond(it.subject, removed))?, quote::command(removed)?);
+            format!("{path} is the wrong path for {command} here; use {} instead", quote::command(added)?)
+        }
         (removed, "") => format!("{right} fails here with {}; leave that out", quote::command(removed)?),
         _ => format!("{wrong} fails here; use {right} instead"),
     })
@@ -103,7 +114,14 @@ pub(crate) fn parameter(it: &Facts) -> Option<Advice> {
     let (removed, added) = (beyond(it.subject, fix), beyond(fix, it.subject));
     // Where no one value served, the parameter's name says all that is known.
     let each = |text: &str, quoted: fn(&str) -> Option<String>| {
-        let words = text.split(' ').map(|word| quoted(&with_spaces(word.strip_suffix("=...").unwrap_or(word))));
+        let words = text.split(' ').map(|word| match word.split_once('=') {
+            Some((name, "...")) => quoted(name),
+            // Of an address, only the host was kept.
+            Some((name, host)) if name.to_lowercase().ends_with("url") => {
+                Some(format!("a {} at {}", quoted(name)?, quoted(host)?))
+            }
+            _ => quoted(&with_spaces(word)),
+        });
         Some(quoted(&with_spaces(text)).and(words.collect::<Option<Vec<_>>>())?.join(" and "))
     };
     let (wrong, right) = (|| each(&removed, quote::command), || each(&added, |it| quote::remedy(it, "")));
@@ -137,7 +155,7 @@ pub(crate) fn prefix(it: &Facts) -> Option<Advice> {
 
 /// A command with variables before it, or after a file is sourced. `setup` has one of these to a line.
 fn set_up(setup: &str, command: &str) -> Option<String> {
-    let (sourced, variables): (Vec<_>, Vec<_>) = setup.lines().partition(|it| it.starts_with("source "));
+    let (sourced, variables): (Vec<_>, Vec<_>) = setup.lines().partition(|it| it.contains("source "));
     let words = sourced.into_iter().flat_map(|it| [it, "&&"]).chain(variables).chain([command]);
     quote::remedy(&words.collect::<Vec<_>>().join(" "), command)
 }
@@ -164,11 +182,16 @@ pub(crate) fn workaround(it: &Facts) -> Option<Advice> {
 }
 
 pub(crate) fn folder(it: &Facts) -> Option<Advice> {
+    let top = |path: &str| path.trim_start_matches("./").split('/').next().map(str::to_owned);
     line(match it.fix? {
         "" => format!("Run {} from the project's root; it fails in a folder below that", it.command()?),
-        folder if it.subject.contains(&format!(" {folder}/")) => {
-            let moved = format!("cd {folder} && {}", it.subject.replace(&format!(" {folder}/"), " "));
-            format!("{} fails outside its own folder; run it as {}", it.command()?, quote::remedy(&moved, it.subject)?)
+        // The command as it stands would be wrong in that folder.
+        folder if it.subject.split(' ').skip(1).any(|word| top(word) == top(folder)) => {
+            format!(
+                "{} fails from outside {}; `cd` there first, and give paths from there",
+                it.command()?,
+                it.other_name()?
+            )
         }
         _ => format!("Run {} in the folder {}; `cd` there first, or it fails", it.command()?, it.other_name()?),
     })
@@ -195,21 +218,30 @@ pub(crate) fn first_step(it: &Facts) -> Option<Advice> {
     let (step, command) = (it.other_command()?, it.command()?);
     let words: Vec<&str> = it.fix?.split(' ').filter(|word| !word.starts_with('-')).collect();
     // Such a step acts on whichever branch is checked out, so it must not become a habit.
-    let branch = match words[..] {
-        [.., "git", "pull", _, branch] => format!(" with {} checked out", quote::name(branch)?),
-        _ if words.windows(2).any(|pair| matches!(pair, ["git", "pull" | "merge" | "rebase"])) => String::new(),
-        _ => {
-            let other = it
-                .details
-                .iter()
-                .filter(|other| Some(**other) != it.fix)
-                .find_map(|other| quote::remedy(other, it.subject));
-            let other =
-                other.map(|other| format!("; if it still fails, it has at times needed {other}")).unwrap_or_default();
-            return line(format!("Run {step} before {command}, which otherwise tends to fail here{other}"));
+    if words.windows(2).any(|pair| matches!(pair, ["git", "pull" | "merge" | "rebase"])) {
+        let branch = match words[..] {
+            [.., "git", "pull", _, branch] => format!(" with {} checked out", quote::name(branch)?),
+            _ => String::new(),
+        };
+        return line(format!("If {command} fails here, a branch is often behind; run {step}{branch}, and try again"));
+    }
+    let other =
+        it.details.iter().filter(|other| Some(**other) != it.fix).find_map(|other| quote::remedy(other, it.subject));
+    line(match other {
+        Some(other) => format!("At times {command} fails here until {step} has run, and at times until {other} has"),
+        None if it.is_rare || words.first() == Some(&it.subject) => {
+            format!("At times {command} fails here until {step} has run; if it fails, try that first")
         }
-    };
-    line(format!("If {command} fails here, a branch is often behind; run {step}{branch}, and try again"))
+        None => format!("Run {step} before {command}, which otherwise tends to fail here"),
+    })
+}
+
+pub(crate) fn worktree_step(it: &Facts) -> Option<Advice> {
+    line(format!(
+        "In a fresh worktree or clone, first run {}; {} fails there without it",
+        it.other_command()?,
+        it.command()?
+    ))
 }
 
 /// It stays true in a file that people with another shell share.
@@ -332,7 +364,7 @@ mod tests {
     use super::*;
 
     fn facts<'a>(subject: &'a str, fix: Option<&'a str>, details: &'a [&'a str]) -> Facts<'a> {
-        Facts { subject, fix, details, has_timeout_setting: false }
+        Facts { subject, fix, details, has_timeout_setting: false, is_rare: false }
     }
 
     #[test]
@@ -351,6 +383,31 @@ mod tests {
             line("git pull origin trunk").ends_with("`git pull origin trunk` with `trunk` checked out, and try again")
         );
         assert!(line("git fetch --tags").starts_with("Run `git fetch --tags` before `git push`"));
+    }
+
+    #[test]
+    fn a_step_that_most_sessions_can_spare_is_not_made_a_habit() {
+        let rare = Facts { is_rare: true, ..facts("zorp try", Some("wex up"), &[]) };
+        assert!(first_step(&rare).unwrap().line.starts_with("At times `zorp try` fails here until `wex up` has run;"));
+        assert!(first_step(&facts("zorp", Some("zorp fetch"), &[])).unwrap().line.starts_with("At times"));
+        assert!(
+            first_step(&facts("zorp try", Some("a b"), &["a b", "c d"])).unwrap().line.ends_with("until `c d` has")
+        );
+    }
+
+    #[test]
+    fn no_line_gives_a_command_that_would_not_run() {
+        let moved = folder(&facts("go test ./tools/", Some("tools/gen"), &[])).unwrap().line;
+        assert_eq!(
+            moved,
+            "`go test ./tools/...` fails from outside `tools/gen`; `cd` there first, and give paths from there"
+        );
+        let added = rewrite(&facts("zorp build", Some("zorp build --as dev"), &[])).unwrap().line;
+        assert_eq!(added, "`zorp build` fails here without `--as dev`; add that");
+        let address = parameter(&facts("T", Some("T baseUrl=a.example"), &[])).unwrap().line;
+        assert!(address.starts_with("Always pass a `baseUrl` at `a.example` to"), "{address}");
+        let sourced = variable(&facts("zorp", Some("set -a && source .env"), &[])).unwrap().line;
+        assert!(sourced.ends_with("`set -a && source .env && zorp`"), "{sourced}");
     }
 
     #[test]

@@ -22,7 +22,7 @@ WITH ordered AS (
          CASE WHEN power(1 - l.sessions / (l.last_place + 1.0), l.later_sessions) < 0.05 THEN l.later_sessions END AS quiet_sessions,
          dense_rank() OVER (PARTITION BY c.call_id
                             ORDER BY l.sessions >= l.min_sessions DESC, l.rank = 4, l.rank = 0 DESC, l.is_stale,
-                                     c.template = 'first_step' AND strpos(c.subject, ' ') = 0,
+                                     ends_with(c.template, '_step') AND strpos(c.subject, ' ') = 0,
                                      l.sessions * CASE WHEN l.rank = 1 THEN 1.5 ELSE 1 END DESC, l.rank, c.exceptions,
                                      length(c.subject) DESC, c.template, c.subject) = 1 AS is_owner
   FROM lessons l JOIN lesson_calls c ON c.project = l.project AND c.template = l.template AND c.subject = l.subject

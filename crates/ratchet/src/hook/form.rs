@@ -99,7 +99,9 @@ pub(super) fn watch_for(Origin { template, subject, fix, is_binding }: &Origin) 
         Template::Workaround => {
             (fix.lines().map(|it| command(it, &[], &settings(subject))).collect(), Sign::AnyFailure)
         }
-        Template::FirstStep => (vec![command(subject, &[], &[fix.rsplit(" && ").next()?])], Sign::AnyFailure),
+        Template::FirstStep | Template::WorktreeStep => {
+            (vec![command(subject, &[], &[fix.rsplit(" && ").next()?])], Sign::AnyFailure)
+        }
         Template::Folder | Template::Quoting => (runs(subject), Sign::AnyFailure),
         Template::Parameter | Template::OtherTool => {
             let tool =
@@ -135,5 +137,8 @@ pub(super) fn watch_for(Origin { template, subject, fix, is_binding }: &Origin) 
 
 /// What shows that a command was given these variables, with any value, or these sourced files.
 fn settings(setup: &str) -> Vec<&str> {
-    setup.lines().map(|line| line.find('=').map_or(line.trim_start_matches("source "), |at| &line[..=at])).collect()
+    setup
+        .lines()
+        .map(|line| line.find('=').map_or(line.rsplit("source ").next().unwrap_or(line), |at| &line[..=at]))
+        .collect()
 }
