@@ -1,6 +1,6 @@
 -- purpose: Why a failed command worked when it was run again: a `variable`, another `folder`, `quoting`, or a `first_step` that came
 --   between. With none of these it is a `retry`, and the failure was chance, or a `variant` if its words differed. Each reason
---   is given for the command's program and for each of its stems, and a step also for the first option.
+--   is given for the command's program and for each of its stems, and a step also for git's first option, which picks what it does.
 -- view: fixed joins
 WITH typed AS (
   SELECT call_id, replace(left(command, 1000), '''', '"') AS command
@@ -27,7 +27,7 @@ WITH typed AS (
   FROM steps_between s RIGHT JOIN explained e ON s.call_id = e.call_id AND s.part = e.part AND e.template IS NULL
 ), scoped AS (
   SELECT r.*, 0 AS narrowing,
-         unnest([program, family, CASE WHEN template = 'first_step' AND regexp_like(option, '^-[^m]') AND family <> program THEN family || ' ' || option END]) AS subject
+         unnest([program, family, CASE WHEN template = 'first_step' AND regexp_like(option, '^-[^m]') AND program = 'git' THEN family || ' ' || option END]) AS subject
   FROM reasons r
   UNION ALL
   SELECT r.*, s.narrowing, s.stem AS subject FROM stems s JOIN reasons r ON r.call_id = s.call_id AND r.part = s.part

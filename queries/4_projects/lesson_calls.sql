@@ -11,7 +11,8 @@ WITH gropings AS (
   SELECT r.*, m.project, m.call_id, m.session_id,
          CASE WHEN r.kind IN ('program', 'module') THEN r.culprit ELSE r.kind || r.mistake END AS missing
   FROM recurrences r JOIN mistakes m ON m.mistake_id = r.mistake_id
-  LEFT ANTI JOIN gropings g ON g.thread_id = m.thread_id AND g.position = m.position AND r.fix IS NULL AND r.kind = 'program' AND g.program <> r.culprit
+  LEFT ANTI JOIN gropings g ON g.thread_id = m.thread_id AND g.position = m.position AND r.fix IS NULL AND r.kind IN ('program', 'module')
+                           AND g.program <> r.culprit
   WHERE r.kind NOT IN ('tool', 'setup', 'command', 'missing_path')
 )
 SELECT project, call_id, session_id, first_value(CASE kind WHEN 'too_large' THEN 'large_file' ELSE kind END) OVER spellings AS template,
