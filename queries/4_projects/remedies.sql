@@ -5,7 +5,7 @@ WITH cures AS (
   SELECT session_id, project, program, signature, template, subject, fix, narrowing, is_whole, folder, false AS is_echoed FROM conditions
   UNION ALL SELECT session_id, project, program, signature, template, subject, fix, narrowing, true, NULL, is_echoed FROM rewrites
 ), agreed AS (
-  SELECT project, program, template, subject, fix, count(DISTINCT session_id) AS fix_sessions, bool_or(is_echoed) AS is_echoed,
+  SELECT project, program, template, subject, fix, count(DISTINCT session_id) AS fix_sessions, coalesce(bool_and(is_echoed), false) AS is_echoed,
          min(narrowing) AS narrowing, bool_or(is_whole) AS is_whole, array_agg(DISTINCT signature) AS signatures, array_agg(DISTINCT folder) AS folders,
          md5(concat_ws(chr(10), project, template, subject, fix)) AS lesson
   FROM cures WHERE template NOT IN ('retry', 'variant')

@@ -52,7 +52,7 @@ WITH sides AS (
                       THEN substr_index(s.stem, ' ', -1) END AS of_stem
         FROM scopes s JOIN shown t ON t.call_id = s.call_id AND t.part = s.part)
 )
-SELECT call_id, session_id, project, program, signature, is_echoed AND stem IS NULL AS is_echoed,
+SELECT call_id, session_id, project, program, signature, CASE WHEN stem IS NULL THEN is_echoed END AS is_echoed,
        CASE WHEN is_command THEN 'rewrite' ELSE 'parameter' END AS template,
        replace(string_agg(CASE WHEN NOT is_fix THEN text END, ' ' ORDER BY place), '= ', '=') AS subject,
        replace(string_agg(CASE WHEN is_fix THEN text END, ' ' ORDER BY place), '= ', '=') AS fix, narrowing
