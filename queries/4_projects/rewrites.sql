@@ -71,7 +71,7 @@ FROM variants WHERE is_other_tool
 UNION ALL
 -- A name that only lacked its first part. In a command, the option before it tells which names are meant.
 SELECT call_id, session_id, project, program, signature, false, 'prefix',
-       CASE WHEN NOT is_command THEN program WHEN starts_with(before, '-') THEN program || ' ' || before END, left(new, -length(old)), 0
+       CASE WHEN is_command THEN program || ' ' || before ELSE program END, left(new, -length(old)), 0
 FROM (SELECT *, words[CAST(array_position(words, old) AS BIGINT) - 1] AS before
       FROM (SELECT call_id, session_id, project, program, signature, is_command, words,
                    array_except(words, next_words)[1] AS old, array_except(next_words, words)[1] AS new
