@@ -9,7 +9,7 @@ SELECT thread_id || family AS finding_key, call_id,
               CASE family WHEN 'unread_file' THEN ' came before the file was read'
                           WHEN 'stale_file' THEN ' met a file that had changed since it was read'
                           WHEN 'syntax' THEN ' would have broken the syntax'
-                          ELSE ' did not fit the text of the file' END,
+                          ELSE ' could not be applied as written' END,
               CASE WHEN count(*) OVER same = 1 THEN ': `' ELSE ', first `' END
                 || left(regexp_replace(first_value(target) OVER (PARTITION BY thread_id, family ORDER BY position), '\s+', ' ', 'g'), 80) || '`') AS summary
 FROM failures
