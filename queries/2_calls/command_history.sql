@@ -27,5 +27,5 @@ SELECT c.call_id, c.session_id, c.thread_id, c.position, c.step, c.agent, c.proj
        CASE WHEN NOT starts_with(p.line, p.words[1]) THEN p.words[1] END AS wrapper,
        btrim(regexp_replace(left(array_to_string(p.words, chr(9)), 300), '(^|\t)[^ \t]*(\t[^ \t]*)*(\t|$)', ' ', 'g')) AS phrases,
        CASE WHEN p.part > c.cd_part THEN c.after ELSE c.before END AS folder,
-       concat_ws(chr(10), nullif(replace(replace(p.assignments, '"', ''), ' ', chr(10)), ''), c.setup) AS setup
+       concat_ws(chr(10), nullif(p.assignments, ''), c.setup) AS setup
 FROM placed c JOIN shell_parts p ON p.call_id = c.call_id

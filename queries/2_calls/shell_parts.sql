@@ -1,11 +1,14 @@
 -- purpose: The simple commands of each shell call. `line` is a command's words less its wrappers,
---   and `family` is its program and subcommand, such as `git push` or `npm run build`.
+--   and `family` is its program and subcommand, such as `git push` or `npm run build`. `assignments` holds the variables that it
+--   gets or exports, one to a line, with quotes only around a value that has a space.
 WITH listed AS (
   SELECT call_id, unnest(shell_commands) AS command FROM chosen_calls WHERE action = 'shell'
 ), parts AS (
   SELECT call_id, command['part'] AS part, command['joined_by'] AS joined_by,
          command['is_nested'] AS is_nested, command['words'] AS words,
-         array_to_string(command['assignments'], ' ') AS assignments,
+         regexp_replace(replace(CASE WHEN command['words'][1] = 'export' THEN substr(array_to_string(command['words'], chr(10)), 8)
+                                     ELSE array_to_string(command['assignments'], chr(10)) END, '"', ''),
+                        '(?m)^([A-Za-z_0-9]+=)(.* .*)$', '\1"\2"', 'g') AS assignments,
          cardinality(command['writes_to']) > 0 AS writes,
          regexp_replace(
            regexp_replace(array_to_string(command['words'], ' '),

@@ -11,7 +11,7 @@ WITH later AS (
   LEFT ANTI JOIN (SELECT call_id FROM misuses UNION ALL SELECT call_id FROM symptoms WHERE complains) again ON again.call_id = n.call_id
 ), pairs AS (
   SELECT l.*, p.part, p.family AS next_family, p.status_shows,
-         ltrim(concat(p.assignments, ' ', p.line)) AS next_line,
+         ltrim(concat(replace(p.assignments, chr(10), ' '), ' ', p.line)) AS next_line,
          -- The arguments after the mistake, which a true correction keeps.
          substr(l.line, length(l.mistake) + 1) AS rest,
          array_to_string(array_except(

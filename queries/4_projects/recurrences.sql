@@ -29,7 +29,7 @@ WITH pooled AS (
     ON fuller.pool = a.pool AND array_has_all(fuller.letters, a.letters) AND NOT array_has_all(a.letters, fuller.letters)
   QUALIFY row_number() OVER (PARTITION BY a.pool ORDER BY a.fix_sessions * a.worth DESC, a.fix) = 1
 ), passes AS (
-  SELECT call_id, project, started_at, ltrim(assignments || ' ' || line) || ' ' AS text, family, split_part(line, ' ', 1) AS head
+  SELECT call_id, project, started_at, ltrim(replace(assignments, chr(10), ' ') || ' ' || line) || ' ' AS text, family, split_part(line, ' ', 1) AS head
   FROM command_history WHERE outcome = 'ok' AND status_shows
   UNION ALL
   SELECT call_id, project, started_at, wrapper || ' ' AS text, NULL AS family, wrapper AS head

@@ -111,6 +111,25 @@ fn each_kind_of_remedy_is_found() {
     );
 }
 
+#[test]
+fn a_variable_with_a_space_in_its_value_is_advised_with_its_quotes_or_not_at_all() {
+    let cured_by = |name, program: &str, setup: &str| {
+        planted(name, |log, it| {
+            log.bash(&format!("{program} sync {it}"), exit("realm unset, giving up"))
+                .bash(&format!("{setup} {program} sync {it}"), ok("all good"))
+        })
+    };
+    let histories = [
+        cured_by("before", "tarn", "OPTS='-x1 -a'"),
+        cured_by("exported", "vosk", "export OPTS=\"-x1 -a\" &&"),
+        cured_by("env", "wex", "env OPTS='-x1 -a'"),
+    ];
+    assert_eq!(
+        lines(&Scratch::with_logs(histories.concat())),
+        ["tarn", "vosk"].map(|it| format!("`{it} sync` on its own fails here; run it as `OPTS=\"-x1 -a\" {it} sync`"))
+    );
+}
+
 /// Real sessions do not repeat a command word for word, and the rest of its family works all along.
 #[test]
 fn a_remedy_is_found_for_a_part_of_a_command_and_among_other_changes() {

@@ -53,7 +53,11 @@ pub(crate) fn name(text: &str) -> Option<String> {
 }
 
 /// A command to recommend in place of `mistake`, unless it adds a word that overrides a safeguard.
-pub(crate) fn remedy(text: &str, mistake: &str) -> Option<String> {
+pub(crate) fn remedy(typed: &str, mistake: &str) -> Option<String> {
+    // A variable's value may be several words, which are judged like any others.
+    static QUOTED_VALUE: LazyLock<Option<Regex>> =
+        LazyLock::new(|| Regex::new(r#"((?:^| )[A-Za-z_0-9]+=)"([^"]+)""#).ok());
+    let text = &*QUOTED_VALUE.as_ref()?.replace_all(typed, "$1$2");
     let overrides = |word: &str| {
         let is_short_flags = word.starts_with('-') && !word.starts_with("--") && word.len() <= 4;
         let lower = word.to_lowercase().replace('_', "-");
@@ -71,7 +75,8 @@ pub(crate) fn remedy(text: &str, mistake: &str) -> Option<String> {
             || (word == "-u" && text.contains("env -u"))
     };
     let added: Vec<_> = text.split(' ').filter(|word| !mistake.split(' ').any(|known| known == *word)).collect();
-    words(text, MAX_REMEDY_WORDS).filter(|_| added.len() <= MAX_WORDS && !added.into_iter().any(overrides))
+    words(text, MAX_REMEDY_WORDS)?;
+    (added.len() <= MAX_WORDS && !added.into_iter().any(overrides)).then(|| format!("`{typed}`"))
 }
 
 #[cfg(test)]
@@ -97,6 +102,17 @@ mod tests {
         assert!(remedy("a b c d e f g h i j", "a b").is_some());
         assert_eq!(remedy("a b c d e f g h i j", "a"), None);
         assert_eq!(remedy("a b c d e f g h i j k l m", "a b c d e f"), None);
+    }
+
+    #[test]
+    fn only_a_variables_value_may_stand_in_quotes() {
+        let fix = r#"A="-D warnings" B="x y" make"#;
+        assert_eq!(remedy(fix, "make"), Some(format!("`{fix}`")));
+        for fix in
+            [r#"A="x --force" make"#, r#"A="x $(id)" make"#, r#"A="x y make"#, r#"make "x y""#, r#"A="x`y" make"#]
+        {
+            assert_eq!(remedy(fix, "make"), None, "{fix}");
+        }
     }
 
     #[test]

@@ -10,7 +10,7 @@ WITH own AS (
   SELECT mistake_id, fix, nullif(count(DISTINCT session_id), 0) AS corrected FROM corrections GROUP BY mistake_id, fix
 ), settings AS (
   SELECT DISTINCT mistake_id, call_id, setting
-  FROM (SELECT m.mistake_id, m.call_id, unnest(string_to_array(regexp_replace(h.assignments, ' (\w+=)', chr(10) || '\1', 'g'), chr(10))) AS setting
+  FROM (SELECT m.mistake_id, m.call_id, unnest(string_to_array(h.assignments, chr(10))) AS setting
         FROM mistakes m JOIN command_history h ON h.call_id = m.call_id AND h.family = m.family WHERE m.kind = 'command')
 ), variables AS (
   -- A command that fails only with some variable may work well without it.
