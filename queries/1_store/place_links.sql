@@ -8,9 +8,9 @@ WITH clues AS (
   UNION SELECT rank, CASE WHEN has_remote THEN name END, 'folder', folder FROM session_places
 ), holders AS (
   -- A clue points to its first holder alone, which keeps the work linear. One that unrelated remotes share comes from a template.
-  SELECT rank, kind, min(rank) OVER (PARTITION BY kind, clue) AS leader,
-         coalesce(min(name) OVER (PARTITION BY kind, clue) <> max(name) OVER (PARTITION BY kind, clue), false) AS is_common
-  FROM clues
+  SELECT unnest(ranks) AS rank, kind, leader, is_common
+  FROM (SELECT kind, array_agg(rank) AS ranks, min(rank) AS leader, coalesce(min(name) <> max(name), false) AS is_common
+        FROM clues GROUP BY kind, clue HAVING count(*) > 1)
 ), shared AS (
   SELECT rank, leader, count(*) FILTER (WHERE kind = 'commit') AS commits, count(*) FILTER (WHERE kind = 'file') AS files,
          count(*) FILTER (WHERE kind = 'path') AS paths, bool_or(kind = 'branch') AS has_branch, bool_or(kind = 'folder') AS has_folder

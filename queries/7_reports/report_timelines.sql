@@ -21,11 +21,11 @@ WITH marks AS (
   SELECT m.*,
          count(m.call_id) OVER (PARTITION BY m.session_id ORDER BY m.started_at, m.call_id IS NULL, m.thread_id, m.position
                                 ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS place,
-         sum(CASE WHEN m.is_cited THEN 1 ELSE 0 END)
-           OVER (PARTITION BY m.session_id ORDER BY m.started_at, m.call_id IS NULL, m.thread_id, m.position
-                 ROWS BETWEEN 2 PRECEDING AND 1 FOLLOWING) > 0 AS is_near_cited
+         (m.is_cited OR lead(m.is_cited) OVER in_order OR lag(m.is_cited) OVER in_order OR lag(m.is_cited, 2) OVER in_order)
+           IS TRUE AS is_near_cited
   FROM (SELECT unnest(string_to_array(CAST($1 AS VARCHAR), chr(10))) AS session_id) s
   RIGHT SEMI JOIN moments m ON m.session_id = s.session_id
+  WINDOW in_order AS (PARTITION BY m.session_id ORDER BY m.started_at, m.call_id IS NULL, m.thread_id, m.position)
 )
 SELECT p.session_id, greatest(p.place, 1) AS place, p.started_at, p.call_id, p.lanes, p.is_near_cited, c.tool, c.action,
        left(c.target, 300) AS target, c.outcome, c.cause, left(coalesce(c.person_said, c.error), 300) AS message

@@ -11,7 +11,7 @@ mod union;
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::{fs, io};
 
 pub use layer::Layer;
@@ -83,17 +83,15 @@ pub struct Catalog {
     pub project_rules: Vec<ProjectRule>,
     pub prices: Vec<Price>,
     queries: BTreeMap<String, Arc<Query>>,
-    has_own_classifiers: bool,
 }
 
 impl Catalog {
     pub fn built_in() -> Result<Self, Error> {
-        let mut catalog = Self {
-            project_rules: Vec::new(),
-            prices: Vec::new(),
-            queries: BTreeMap::new(),
-            has_own_classifiers: false,
-        };
+        static READ: OnceLock<Catalog> = OnceLock::new();
+        if let Some(catalog) = READ.get() {
+            return Ok(catalog.clone());
+        }
+        let mut catalog = Self { project_rules: Vec::new(), prices: Vec::new(), queries: BTreeMap::new() };
         for (file, content) in BuiltIn::iter().filter_map(|file| Some((file.clone(), BuiltIn::get(&file)?))) {
             let mut folders = file.split('/');
             let layer = folders.next().and_then(Layer::of_folder);
@@ -108,7 +106,7 @@ impl Catalog {
             catalog.add(Query::parse(&file, role, layer, &String::from_utf8_lossy(&content.data))?)?;
         }
         catalog.set_test_paths(&DEFAULT_TEST_PATHS)?;
-        Ok(catalog)
+        Ok(READ.get_or_init(|| catalog).clone())
     }
 
     pub fn set_test_paths(&mut self, patterns: &[impl AsRef<str>]) -> Result<(), Error> {
@@ -127,8 +125,9 @@ impl Catalog {
             let path = entry.map_err(unreadable(folder))?.path();
             if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("sql")) {
                 let text = fs::read_to_string(&path).map_err(unreadable(&path))?;
-                self.add(Query::parse(&path.to_string_lossy(), Role::Classifier, Layer::Projects, &text)?)?;
-                self.has_own_classifiers = true;
+                let mut query = Query::parse(&path.to_string_lossy(), Role::Classifier, Layer::Projects, &text)?;
+                query.is_own = true;
+                self.add(query)?;
             }
         }
         Ok(())
@@ -215,7 +214,7 @@ impl Catalog {
     }
 
     pub fn has_own_classifiers(&self) -> bool {
-        self.has_own_classifiers
+        self.all().any(|query| query.is_own)
     }
 
     fn add(&mut self, query: Query) -> Result<(), Error> {

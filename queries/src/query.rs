@@ -44,6 +44,8 @@ pub struct Query {
     pub is_experimental: bool,
     /// A classifier whose findings are true, but seldom call for a change. Reports put them last.
     pub is_harmless: bool,
+    /// A classifier from the user's folder.
+    pub is_own: bool,
     pub(crate) test_paths: String,
     text: String,
 }
@@ -142,6 +144,7 @@ impl Query {
             harness_layer,
             is_experimental: all("status").any(|value| value.to_lowercase().starts_with("experimental")),
             is_harmless: all("status").any(|value| value.to_lowercase().starts_with("harmless")),
+            is_own: false,
             test_paths: String::new(),
             text: text.to_owned(),
         };

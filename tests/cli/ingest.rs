@@ -140,11 +140,11 @@ fn tags_label_a_batch_and_exclusions_keep_logs_out() {
 }
 
 #[test]
-fn the_store_is_zstd_parquet_and_only_commits_count() {
+fn the_store_is_lz4_parquet_and_only_commits_count() {
     let scratch = Scratch::with_logs([listing("s")]);
     let file = &files(&scratch.path("store/data/calls"))[0];
     let reader = SerializedFileReader::new(File::open(file).unwrap()).unwrap();
-    assert!(matches!(reader.metadata().row_group(0).column(0).compression(), Compression::ZSTD(_)));
+    assert_eq!(reader.metadata().row_group(0).column(0).compression(), Compression::LZ4_RAW);
     scratch.write("store/data/calls/crashed.parquet", "half a file");
     assert_eq!(scratch.rows("SELECT count(*) FROM calls"), ["1"]);
     fs::write(file, "overwritten").unwrap();

@@ -236,16 +236,23 @@ impl Advisor {
     }
 
     pub fn graphs(&self, sites: &[Site], proposals: &[Proposal]) -> Result<Vec<Vec<Edge>>> {
-        let all: Vec<Reach> = self.analysis.engine.rows("SELECT * FROM graph_edges", &[])?;
-        let of_site = |site: &Site| {
-            let own: Vec<_> = all.iter().filter(|it| it.agent == site.agent && it.project == site.project).collect();
-            graph(&site.workspace(), &own, proposals)
-        };
-        Ok(sites.iter().map(of_site).collect())
+        Ok(graphs(&self.reaches()?, sites, proposals))
+    }
+
+    pub(crate) fn reaches(&self) -> Result<Vec<Reach>> {
+        Ok(self.analysis.engine.rows("SELECT * FROM graph_edges", &[])?)
     }
 
     pub fn decided(&self, proposal: &Proposal) -> Decided {
         let classifiers = self.analysis.catalog.with_role(Role::Classifier);
         Decided::new(proposal, classifiers.map(|query| (query.id.clone(), query.version)).collect())
     }
+}
+
+pub(crate) fn graphs(reaches: &[Reach], sites: &[Site], proposals: &[Proposal]) -> Vec<Vec<Edge>> {
+    let of_site = |site: &Site| {
+        let own: Vec<_> = reaches.iter().filter(|it| it.agent == site.agent && it.project == site.project).collect();
+        graph(&site.workspace(), &own, proposals)
+    };
+    sites.iter().map(of_site).collect()
 }

@@ -68,6 +68,7 @@ pub fn ingest(setup: &Setup, request: &Request, progress: Progress) -> Result<In
         labels,
         erased: snapshot.rows::<Erasure>()?.into_iter().collect(),
         known_readings: readings.iter().filter(|it| it.is_complete).map(|it| it.reading_id).collect(),
+        ..Ingest::default()
     };
     let (all_bytes, done_bytes) = (discovery.sources.iter().map(Source::bytes).sum(), AtomicU64::new(0));
     let on_done = |source: &Source| progress(done_bytes.fetch_add(source.bytes(), Relaxed) + source.bytes(), all_bytes);

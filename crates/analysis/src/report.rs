@@ -5,13 +5,14 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use anyhow::Result;
+use failstream_ingest::Redactor;
 use failstream_queries::Role;
 use failstream_ratchet::{Destination, Harness, Kind, LayerCount, Proposal, ProposalScope, plan};
 use failstream_report::bill::Spend;
 use failstream_report::{Classifier, Filters, PROPOSALS_IN_PAGE, PlotData, Preview, Report};
 use jiff::Timestamp;
 
-use crate::advisor::Advisor;
+use crate::advisor::{Advisor, graphs};
 use crate::analysis::Analysis;
 use crate::site::Site;
 
@@ -54,13 +55,19 @@ impl Advisor {
         report.effects.extend(self.personal_effects(&self.ledger.standing())?);
         report.effects.sort_by_key(|effect| Reverse(effect.accepted_at));
         let largest: Vec<_> = report.harness.iter().take(GRAPHS).map(|it| Site::new(&it.agent, &it.project)).collect();
-        report.plot_data.graphs = self.graphs(&largest, &report.proposals)?;
         let timelines = self.analysis.query("report_timelines")?;
         let sql = format!("SELECT * FROM ({timelines}\n) ORDER BY session_id, place, call_id, started_at, lanes[1]");
         let [sessions, calls] = [report.timeline_sessions(), report.cited_calls()].map(|ids| ids.join("\n"));
-        report.plot_data.marks = engine.rows(&sql, &[&sessions, &calls])?;
-        let shown = report.proposals.iter().take(PROPOSALS_IN_PAGE);
-        report.previews = shown.map(|it| (it.id.clone(), preview(self, &report, it))).collect();
+        let (reaches, redactor, mut from_settings) = (self.reaches()?, &self.redactor, Default::default());
+        report.plot_data.marks = rayon::in_place_scope(|beside| {
+            beside.spawn(|_| {
+                let shown = report.proposals.iter().take(PROPOSALS_IN_PAGE);
+                let previews = shown.map(|it| (it.id.clone(), preview(redactor, &report, it))).collect();
+                from_settings = (graphs(&reaches, &largest, &report.proposals), previews);
+            });
+            engine.rows(&sql, &[&sessions, &calls])
+        })?;
+        (report.plot_data.graphs, report.previews) = from_settings;
         withhold_own_rules(&mut report);
         Ok(report)
     }
@@ -123,7 +130,7 @@ impl Advisor {
     }
 }
 
-fn preview(advisor: &Advisor, report: &Report, proposal: &Proposal) -> Preview {
+fn preview(redactor: &Redactor, report: &Report, proposal: &Proposal) -> Preview {
     let workspace = Site::new(&proposal.agent, &proposal.project).workspace();
     let edits = plan(&proposal.change, &workspace, &Destination::default()).unwrap_or_default();
     let diff: String = edits.iter().map(|edit| edit.outline(Path::new(&proposal.project))).collect();
@@ -137,7 +144,7 @@ fn preview(advisor: &Advisor, report: &Report, proposal: &Proposal) -> Preview {
     let is_patch = proposal.scope == ProposalScope::Project && !workspace.is_on_this_machine();
     words.extend(is_patch.then(|| "--patch".to_owned()));
     Preview {
-        diff: (!diff.is_empty()).then(|| advisor.redactor.redact(&diff).into_owned()),
+        diff: (!diff.is_empty()).then(|| redactor.redact(&diff).into_owned()),
         command: words.join(" "),
         is_patch,
     }

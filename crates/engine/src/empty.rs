@@ -20,7 +20,7 @@ pub async fn schema_if_empty(state: &SessionState, plan: &LogicalPlan) -> Result
     Ok(Some(stored::nullable(typed.schema().as_arrow())))
 }
 
-async fn is_empty(state: &SessionState, plan: &LogicalPlan) -> Result<bool> {
+pub async fn is_empty(state: &SessionState, plan: &LogicalPlan) -> Result<bool> {
     use LogicalPlan::{
         Aggregate, Distinct, Filter, Join, Limit, Projection, Sort, SubqueryAlias, TableScan, Union, Unnest, Window,
     };

@@ -14,8 +14,10 @@ mod kept;
 mod local;
 mod make;
 mod needs;
+mod one_partition;
 mod planner;
 mod plans;
+mod regexes;
 mod repeated;
 #[cfg(test)]
 mod sql_tests;
@@ -47,6 +49,7 @@ use holder::Holder;
 pub use kept::{Fingerprint, ProjectState, Projects, fingerprint};
 use kept::{Kept, Stage};
 use local::Local;
+use plans::Plans;
 pub use table::Table;
 use views::Views;
 
@@ -176,6 +179,7 @@ struct Run {
     runtime: Runtime,
     holder: Arc<Holder>,
     kept: Kept,
+    plans: Option<Arc<Plans>>,
     /// The cache could not be written, and is not tried again.
     has_given_up: Cell<bool>,
 }
@@ -183,6 +187,9 @@ struct Run {
 impl Drop for Run {
     fn drop(&mut self) {
         self.runtime.block_on(self.holder.clear());
+        if let (Some(plans), Some(cache)) = (&self.plans, self.kept.cache()) {
+            plans.save(cache);
+        }
     }
 }
 
@@ -240,9 +247,10 @@ impl Engine {
         ))?;
         let (holder, batch_rows) = (Arc::new(holder), (resources.memory_bytes / BYTES_PER_ROW) as u64);
         let cache = resources.cache.filter(|_| !holder.is_remote());
+        let plans = cache.as_ref().map(|cache| Arc::new(Plans::open(cache, &catalog)));
         let kept = Kept::new(cache, snapshot, scope.clone(), changes, grouping, batch_rows)?;
-        let views = Rc::new(Views::new(context, catalog, holder.clone(), threads));
-        let run = Run { runtime, holder, kept, has_given_up: Cell::new(false) };
+        let views = Rc::new(Views::new(context, catalog, holder.clone(), threads, plans.clone()));
+        let run = Run { runtime, holder, kept, plans, has_given_up: Cell::new(false) };
         Ok(Self { views, run: Rc::new(run) })
     }
 

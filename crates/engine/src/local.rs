@@ -11,7 +11,7 @@ use datafusion::error::DataFusionError;
 use datafusion::execution::{SendableRecordBatchStream, SessionState};
 use datafusion::logical_expr::LogicalPlan;
 use datafusion::parquet::arrow::ArrowWriter;
-use datafusion::parquet::basic::{Compression, ZstdLevel};
+use datafusion::parquet::basic::Compression;
 use datafusion::parquet::errors::ParquetError;
 use datafusion::parquet::file::properties::{EnabledStatistics, WriterProperties};
 use datafusion::physical_plan::execute_stream;
@@ -36,6 +36,8 @@ pub struct Local {
 }
 
 pub struct Made {
+    /// That of a repeated part.
+    pub name: String,
     pub table: Arc<dyn TableProvider>,
     /// The optimized plan, unless it was skipped as empty or ran out of memory.
     pub plan: Option<LogicalPlan>,
@@ -62,6 +64,7 @@ impl Local {
         for part in repeated::parts(&plan)? {
             let own =
                 self.make_one(&state, repeated::replace(LogicalPlan::SubqueryAlias(part.clone()), &held)?).await?;
+            let own = Made { name: part.alias.table().to_owned(), ..own };
             held.push((part, own.table.clone()));
             made.push(own);
         }
@@ -71,21 +74,36 @@ impl Local {
 
     async fn make_one(&self, state: &SessionState, plan: LogicalPlan) -> Result<Made, Error> {
         if let Some(schema) = empty::schema_if_empty(state, &plan).await? {
-            return Ok(Made { table: Arc::new(MemTable::try_new(schema, vec![Vec::new()])?), plan: None });
+            return Ok(Made {
+                name: String::new(),
+                table: Arc::new(MemTable::try_new(schema, vec![Vec::new()])?),
+                plan: None,
+            });
         }
         let optimized = state.optimize(&plan)?;
         match self.run(state, &optimized).await {
             Err(Error::Memory(_)) => {
                 let _alone = self.turn.write().await;
                 let rows = frugal(DataFrame::new(state.clone(), plan)).execute_stream().await?;
-                Ok(Made { table: self.gather(rows).await?, plan: None })
+                Ok(Made { name: String::new(), table: self.gather(rows).await?, plan: None })
             }
-            table => Ok(Made { table: table?, plan: Some(optimized) }),
+            table => Ok(Made { name: String::new(), table: table?, plan: Some(optimized) }),
         }
     }
 
     /// For a plan that is optimized already.
-    pub async fn run(&self, state: &SessionState, plan: &LogicalPlan) -> Result<Arc<dyn TableProvider>, Error> {
+    pub async fn run_unless_empty(
+        &self,
+        state: &SessionState,
+        plan: &LogicalPlan,
+    ) -> Result<Arc<dyn TableProvider>, Error> {
+        if empty::is_empty(state, plan).await? {
+            return Ok(Arc::new(MemTable::try_new(stored::nullable(plan.schema().as_arrow()), vec![Vec::new()])?));
+        }
+        self.run(state, plan).await
+    }
+
+    async fn run(&self, state: &SessionState, plan: &LogicalPlan) -> Result<Arc<dyn TableProvider>, Error> {
         let _shared = self.turn.read().await;
         let plan = state.query_planner().create_physical_plan(plan, state).await?;
         self.gather(execute_stream(plan, state.task_ctx())?).await
@@ -144,7 +162,7 @@ impl Local {
 /// For files that are read back on this machine, and so favour speed over size.
 pub fn parquet_writer(file: File, schema: &SchemaRef) -> Result<ArrowWriter<File>, ParquetError> {
     let properties = WriterProperties::builder()
-        .set_compression(Compression::ZSTD(ZstdLevel::default()))
+        .set_compression(Compression::LZ4_RAW)
         .set_statistics_enabled(EnabledStatistics::None)
         .set_max_row_group_bytes(Some(ROW_GROUP_BYTES))
         // A column with more distinct text than this is written plainly, which is faster.

@@ -21,7 +21,7 @@ use futures::TryStreamExt;
 
 use crate::holder::Holder;
 use crate::local::{Made, parquet_writer};
-use crate::needs::{Recipe, Step};
+use crate::needs::{Recipe, Step, parse};
 use crate::plans::Plans;
 use crate::views::Tables;
 use crate::{Error, stored};
@@ -36,8 +36,13 @@ pub async fn table(
     let read = async |name: &String| context.table(TableReference::bare(name.as_str())).await;
     match step.recipe {
         Recipe::Query(query, statement, union) => {
+            let state = state_for(context, &query);
             let frame = async {
-                let frame = plan(state_for(context, &query), *statement).await?;
+                let statement = match statement {
+                    Some(statement) => *statement,
+                    None => parse(&state, &query.sql())?.0,
+                };
+                let frame = plan(state.clone(), statement).await?;
                 check_windows(&frame)?;
                 match union {
                     Some(union) => conform(frame, &query, union),
@@ -47,13 +52,14 @@ pub async fn table(
             let made = async {
                 match (holder, plans) {
                     _ if query.is_inline => Ok(frame.await?.into_view()),
-                    (Holder::Local(local), Some(plans)) => {
+                    // A user's query may call `now()`, of which a plan holds the answer.
+                    (Holder::Local(local), Some(plans)) if !query.is_own => {
                         let inputs = inputs(context, &step.needs).await?;
-                        if let Some(table) = plans.run(&query.id, &inputs, &state_for(context, &query), local).await? {
+                        if let Some(table) = plans.run(&query.id, inputs.clone(), &state, local).await? {
                             return Ok(table);
                         }
                         let made = local.make(frame.await?).await?;
-                        plans.keep(&query.id, &inputs, &made);
+                        plans.keep(&query.id, &step.needs, inputs, &made);
                         Ok(Made::whole(made))
                     }
                     _ => holder.hold(frame.await?).await,

@@ -9,12 +9,13 @@ use datafusion::sql::parser::Statement;
 use failstream_queries::{Catalog, Query, UNIONS, Union};
 
 use crate::Error;
+use crate::plans::Plans;
 
 /// What a step does.
 #[derive(Debug)]
 pub enum Recipe {
-    /// Runs a query. One with a union is made to fit its columns.
-    Query(Arc<Query>, Box<Statement>, Option<&'static Union>),
+    /// Runs a query, which is parsed unless it has a kept plan. One with a union is made to fit its columns.
+    Query(Arc<Query>, Option<Box<Statement>>, Option<&'static Union>),
     Union(&'static Union),
     /// Writes the one table that the step needs.
     Save(File),
@@ -37,10 +38,11 @@ pub fn parse(state: &SessionState, sql: &str) -> Result<(Statement, BTreeSet<Str
 pub fn steps<'a>(
     state: &SessionState,
     catalog: &Catalog,
+    plans: Option<&Plans>,
     wanted: impl IntoIterator<Item = &'a String>,
     exists: &dyn Fn(&str) -> bool,
 ) -> Result<Vec<Step>, Error> {
-    let mut search = Search { state, catalog, exists, steps: Vec::new(), path: Vec::new() };
+    let mut search = Search { state, catalog, plans, exists, steps: Vec::new(), path: Vec::new() };
     wanted.into_iter().try_for_each(|name| search.table(name))?;
     Ok(search.steps)
 }
@@ -48,6 +50,7 @@ pub fn steps<'a>(
 struct Search<'a> {
     state: &'a SessionState,
     catalog: &'a Catalog,
+    plans: Option<&'a Plans>,
     exists: &'a dyn Fn(&str) -> bool,
     steps: Vec<Step>,
     path: Vec<String>,
@@ -80,11 +83,17 @@ impl Search<'_> {
     }
 
     fn query(&mut self, query: &Arc<Query>, union: Option<&'static Union>) -> Result<(), Error> {
-        let (statement, needs) = parse(self.state, &query.sql()).map_err(Error::in_file(query))?;
+        let (statement, needs) = match self.plans.and_then(|plans| plans.needs(&query.id)) {
+            Some(needs) => (None, needs),
+            None => {
+                let (statement, needs) = parse(self.state, &query.sql()).map_err(Error::in_file(query))?;
+                (Some(Box::new(statement)), needs)
+            }
+        };
         self.path.push(query.id.clone());
         needs.iter().try_for_each(|name| self.table(name)).map_err(Error::in_file(query))?;
         self.path.pop();
-        let recipe = Recipe::Query(query.clone(), Box::new(statement), union);
+        let recipe = Recipe::Query(query.clone(), statement, union);
         self.steps.push(Step { name: query.id.clone(), recipe, needs });
         Ok(())
     }

@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use datafusion::common::Result;
-use datafusion::common::config::ConfigOptions;
 use datafusion::execution::SessionStateBuilder;
 use datafusion::execution::runtime_env::RuntimeEnv;
 use datafusion::optimizer::Optimizer;
@@ -15,14 +13,10 @@ use datafusion::physical_optimizer::join_selection::JoinSelection;
 use datafusion::physical_optimizer::limit_pushdown::LimitPushdown;
 use datafusion::physical_optimizer::output_requirements::OutputRequirements;
 use datafusion::physical_optimizer::sanity_checker::SanityCheckPlan;
-use datafusion::physical_plan::coalesce_partitions::CoalescePartitionsExec;
-use datafusion::physical_plan::execution_plan::replace_children_if_necessary;
-use datafusion::physical_plan::sorts::sort::SortExec;
-use datafusion::physical_plan::windows::{BoundedWindowAggExec, WindowAggExec};
-use datafusion::physical_plan::{ExecutionPlan, ExecutionPlanProperties};
 use datafusion::prelude::{DataFrame, SessionConfig, SessionContext};
 
-use crate::BATCH_ROWS;
+use crate::one_partition::OnePartition;
+use crate::{BATCH_ROWS, regexes};
 
 type Rule = Arc<dyn PhysicalOptimizerRule + Send + Sync>;
 
@@ -33,10 +27,14 @@ const IDLE_RULES: [&str; 4] =
 pub fn local(config: SessionConfig, runtime: Arc<RuntimeEnv>) -> SessionContext {
     let mut logical = Optimizer::new().rules;
     logical.retain(|rule| !IDLE_RULES.contains(&rule.name()));
-    let physical = physical_rules(Arc::new(OnePartition));
+    let physical = [vec![Arc::new(OnePartition) as Rule], last_rules()].concat();
     let config = config.set_usize("datafusion.optimizer.max_passes", 1);
     let state = SessionStateBuilder::new().with_config(config).with_runtime_env(runtime).with_default_features();
-    SessionContext::new_with_state(state.with_optimizer_rules(logical).with_physical_optimizer_rules(physical).build())
+    let context = SessionContext::new_with_state(
+        state.with_optimizer_rules(logical).with_physical_optimizer_rules(physical).build(),
+    );
+    regexes::functions().into_iter().for_each(|function| context.register_udf(function));
+    context
 }
 
 /// The same query with joins that sort and windows that stream, which are slower, but need less memory.
@@ -48,65 +46,22 @@ pub fn frugal(frame: DataFrame) -> DataFrame {
     options.execution.target_partitions = 2;
     options.execution.sort_spill_reservation_bytes = 1 << 20;
     *state.config_mut() = state.config().clone().with_batch_size(BATCH_ROWS / 4);
-    let mut rules = physical_rules(Arc::new(EnsureRequirements::new()));
-    // That rule would otherwise drop the query's own ORDER BY.
-    rules.insert(0, Arc::new(OutputRequirements::new_add_mode()));
+    let arranging: Vec<Rule> = vec![
+        // Without it, `EnsureRequirements` would drop the query's own ORDER BY.
+        Arc::new(OutputRequirements::new_add_mode()),
+        Arc::new(JoinSelection::new()),
+        Arc::new(EnsureRequirements::new()),
+        Arc::new(CombinePartialFinalAggregate::new()),
+    ];
+    let mut rules = [arranging, last_rules()].concat();
     rules.insert(rules.len() - 1, Arc::new(OutputRequirements::new_remove_mode()));
     DataFrame::new(SessionStateBuilder::new_from_existing(state).with_physical_optimizer_rules(rules).build(), plan)
 }
 
 /// The others cost more than they save. In DataFusion 55, `ProjectionPushdown` also leaves the filter of a sorting join to read the
 /// wrong columns.
-fn physical_rules(arrange_inputs: Rule) -> Vec<Rule> {
-    vec![
-        Arc::new(JoinSelection::new()),
-        arrange_inputs,
-        Arc::new(CombinePartialFinalAggregate::new()),
-        Arc::new(LimitPushdown::new()),
-        Arc::new(EnsureCooperative::new()),
-        Arc::new(SanityCheckPlan::new()),
-    ]
-}
-
-/// Gives each step one partition, in the order that it needs, in a single pass. DataFusion's own rule takes seven, to choose
-/// between partitionings that these plans do not have.
-#[derive(Debug)]
-struct OnePartition;
-
-impl OnePartition {
-    fn fit(step: &Arc<dyn ExecutionPlan>) -> Result<Arc<dyn ExecutionPlan>> {
-        let mut inputs = Vec::new();
-        for (input, order) in step.children().into_iter().zip(step.required_input_ordering()) {
-            let input = Self::fit(input)?;
-            inputs.push(match order.map(|choices| choices.into_single()) {
-                Some(order) if !input.equivalence_properties().ordering_satisfy_requirement(order.clone())? => {
-                    Arc::new(SortExec::new(order.into(), input))
-                }
-                _ => input,
-            });
-        }
-        // Streaming a window row by row takes less memory, and several times as long.
-        if let (Some(window), [input]) = (step.downcast_ref::<BoundedWindowAggExec>(), &inputs[..]) {
-            return Ok(Arc::new(WindowAggExec::try_new(window.window_expr().to_vec(), input.clone(), false)?));
-        }
-        let step = replace_children_if_necessary(step.clone(), inputs)?;
-        let is_split = step.output_partitioning().partition_count() > 1;
-        Ok(if is_split { Arc::new(CoalescePartitionsExec::new(step)) } else { step })
-    }
-}
-
-impl PhysicalOptimizerRule for OnePartition {
-    fn optimize(&self, plan: Arc<dyn ExecutionPlan>, _: &ConfigOptions) -> Result<Arc<dyn ExecutionPlan>> {
-        Self::fit(&plan)
-    }
-
-    fn name(&self) -> &str {
-        "OnePartition"
-    }
-
-    fn schema_check(&self) -> bool {
-        true
-    }
+fn last_rules() -> Vec<Rule> {
+    vec![Arc::new(LimitPushdown::new()), Arc::new(EnsureCooperative::new()), Arc::new(SanityCheckPlan::new())]
 }
 
 #[cfg(test)]

@@ -26,12 +26,20 @@ pub struct Views {
     catalog: Catalog,
     holder: Arc<Holder>,
     threads: usize,
+    /// None where nothing is kept, or the queries are varied.
+    plans: Option<Arc<Plans>>,
     readers: RefCell<Readers>,
 }
 
 impl Views {
-    pub fn new(context: SessionContext, catalog: Catalog, holder: Arc<Holder>, threads: usize) -> Self {
-        Self { context, catalog, holder, threads, readers: RefCell::default() }
+    pub fn new(
+        context: SessionContext,
+        catalog: Catalog,
+        holder: Arc<Holder>,
+        threads: usize,
+        plans: Option<Arc<Plans>>,
+    ) -> Self {
+        Self { context, catalog, holder, threads, plans, readers: RefCell::default() }
     }
 
     pub fn catalog(&self) -> &Catalog {
@@ -74,7 +82,7 @@ impl Views {
         let is_small = |name: &str| self.catalog.view(name).is_some_and(|it| it.layer == Layer::Store);
         let spare =
             steps.iter().map(|it| it.name.clone()).filter(|it| only && !wanted.contains(it) && !is_small(it)).collect();
-        self.run(steps, spare, None).await
+        self.run(steps, spare).await
     }
 
     /// Writes tables to the cache, each as soon as it is made, and holds on to none.
@@ -83,7 +91,6 @@ impl Views {
         tables: &BTreeSet<String>,
         cache: &Cache,
         part: &str,
-        plans: Option<&Arc<Plans>>,
     ) -> Result<BTreeMap<String, CachedFile>, Error> {
         let (mut steps, file_name) = (Vec::new(), |table: &str| format!("{part}.{table}"));
         // The lower layers hold the widest tables, which can go once their last reader is made.
@@ -98,23 +105,18 @@ impl Views {
             }
         }
         let spare = steps.iter().map(|it| it.name.clone()).collect();
-        self.run(steps, spare, plans).await?;
+        self.run(steps, spare).await?;
         tables.iter().map(|it| Ok((it.clone(), cache.seal(&file_name(it)).map_err(Error::in_cache)?))).collect()
     }
 
-    async fn run(
-        &self,
-        mut waiting: Vec<Step>,
-        mut spare: BTreeSet<String>,
-        plans: Option<&Arc<Plans>>,
-    ) -> Result<(), Error> {
+    async fn run(&self, mut waiting: Vec<Step>, mut spare: BTreeSet<String>) -> Result<(), Error> {
         let mut unfinished: BTreeMap<_, _> = waiting.iter().map(|it| (it.name.clone(), it.needs.clone())).collect();
         let mut running = JoinSet::new();
         loop {
             let is_ready = |step: &Step| !step.needs.iter().any(|need| unfinished.contains_key(need));
             while let Some(index) = waiting.iter().position(is_ready).filter(|_| running.len() < self.threads) {
                 let (step, context, holder) = (waiting.remove(index), self.context.clone(), self.holder.clone());
-                let plans = plans.cloned();
+                let plans = self.plans.clone();
                 running.spawn(async move {
                     let (name, start) = (step.name.clone(), Instant::now());
                     let table = make::table(&context, &holder, plans.as_deref(), step).await;
@@ -142,7 +144,7 @@ impl Views {
         wanted: impl IntoIterator<Item = &'a String>,
         exists: &dyn Fn(&str) -> bool,
     ) -> Result<Vec<Step>, Error> {
-        needs::steps(&self.context.state(), &self.catalog, wanted, exists)
+        needs::steps(&self.context.state(), &self.catalog, self.plans.as_deref(), wanted, exists)
     }
 
     fn exists(&self, name: &str) -> bool {
@@ -168,6 +170,7 @@ impl Views {
         self.provide(&shared, false).await?;
         let is_given = |name: &str| name.starts_with("stored_") || stored::GIVEN.contains(&name);
         let views = self.fork(catalog, |name| shared.contains(name) || is_given(name)).await?;
+        let views = Self { plans: self.plans.clone(), ..views };
         views.replace(tables).map(|()| views)
     }
 
@@ -193,7 +196,7 @@ impl Views {
         for name in names.into_iter().filter(|name| is_shared(name)).map(TableReference::bare) {
             context.register_table(name.clone(), self.context.table_provider(name).await?)?;
         }
-        Ok(Self::new(context, catalog, self.holder.clone(), self.threads))
+        Ok(Self::new(context, catalog, self.holder.clone(), self.threads, None))
     }
 
     fn explain(&self, mut error: Error) -> Error {

@@ -29,8 +29,7 @@ pub fn write(folder: &Path, files: [(&str, &str); 3], plots: &Plots) -> Result<(
     }
     let made = missing_folders(&plot_folder.join("any"));
     fs::create_dir_all(&plot_folder).with_context(|| format!("cannot create {}", plot_folder.display()))?;
-    let drafts = files.iter().map(|(path, text)| Draft::new(path, text)).collect::<Result<Vec<_>, _>>();
-    let written = drafts.and_then(|drafts| drafts.into_iter().try_for_each(Draft::publish));
+    let written = Draft::all(&files).and_then(Draft::publish_all);
     let written = written.inspect_err(|_| made.iter().for_each(|folder| drop(fs::remove_dir(folder))));
     written.with_context(|| format!("cannot write the report in {}", folder.display()))?;
     // An earlier report's other plots may show what this one leaves out.

@@ -99,11 +99,15 @@ fn walk(folder: &Path, files: &mut BTreeMap<PathBuf, Metadata>, found: &mut Disc
         let is_closed = path.ends_with(".git") || holds_logins(path) || readers::is_companion(path);
         entry.depth() == 0 || !(is_closed || trial::is_companion(path))
     };
+    // Until a link is met, each path is as canonical as the folder's.
+    let mut has_met_link = false;
     for entry in entries.filter_entry(wanted) {
+        has_met_link |= entry.as_ref().is_ok_and(walkdir::DirEntry::path_is_symlink);
+        let real = |path: &Path| if has_met_link { fs::canonicalize(path) } else { Ok(path.to_owned()) };
         match entry {
             Ok(entry) if !entry.file_type().is_file() => {}
             Ok(entry) if !has_log_name(entry.path()) => found.other_files.push(entry.into_path()),
-            Ok(entry) => match fs::canonicalize(entry.path()).and_then(|path| Ok((fs::metadata(&path)?, path))) {
+            Ok(entry) => match real(entry.path()).and_then(|path| Ok((fs::metadata(&path)?, path))) {
                 Ok((metadata, path)) => drop(files.insert(path, metadata)),
                 Err(error) => found.unreadable.push((entry.into_path(), error)),
             },

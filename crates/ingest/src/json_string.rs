@@ -80,7 +80,11 @@ fn next_special(bytes: &[u8], mut at: usize) -> Option<usize> {
 /// The inside of a string for which [`end`] gave [`Escapes::Letters`].
 pub fn unescaped(inside: &str) -> String {
     let (mut text, mut done) = (String::with_capacity(inside.len()), 0);
-    while let Some(at) = next_special(inside.as_bytes(), done) {
+    for at in memchr::memchr_iter(b'\\', inside.as_bytes()) {
+        // The second of two stands for itself.
+        if at < done {
+            continue;
+        }
         text.push_str(&inside[done..at]);
         text.push(match inside.as_bytes()[at + 1] {
             b'n' => '\n',

@@ -6,6 +6,7 @@
 
 mod batches;
 mod beside;
+mod clean_outputs;
 mod decompress;
 mod discover;
 mod document;
@@ -42,6 +43,7 @@ use failstream_model::{Details, Erased, Reading, Rows, digest};
 use rayon::prelude::*;
 use rayon::{ThreadBuilder, ThreadPool, ThreadPoolBuilder};
 
+pub use clean_outputs::CleanOutputs;
 pub use discover::{Discovery, Folders, Source, discover};
 pub use exclude::Exclusions;
 pub use fields::Fields;
@@ -99,6 +101,8 @@ pub struct Ingest {
     pub erased: Erased,
     /// The complete readings that the store already holds.
     pub known_readings: HashSet<i64>,
+    /// Starts empty.
+    pub clean_outputs: CleanOutputs,
 }
 
 /// What became of one source.

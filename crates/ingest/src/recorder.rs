@@ -175,9 +175,9 @@ impl<'a> Recorder<'a> {
 
     /// `attachments` are the parts of the output that are no text, such as images: only hashed.
     pub fn result(&mut self, origin: &Origin, result: CallResult, output: Option<&str>, attachments: &[&str]) {
-        let redacted = self.ingest.redactor.redact(output.unwrap_or_default());
+        let (redacted, hash) = self.ingest.clean_outputs.redact(&self.ingest.redactor, output.unwrap_or_default());
         let (head, tail) = text::ends(&redacted);
-        let hash = attachments.iter().fold(text::output_hash(&redacted), |hash, part| hash ^ digest(part));
+        let hash = attachments.iter().fold(hash, |hash, part| hash ^ digest(part));
         self.tally.is_fruitful = true;
         self.rows.results.push(CallResult {
             reading_id: self.reading_id,

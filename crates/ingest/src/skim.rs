@@ -3,6 +3,7 @@
 //! It walks objects, lists and strings itself, and hands all else to serde_json. It accepts nothing that serde_json
 //! would refuse or read otherwise, nor half a surrogate pair anywhere. What it refuses, the caller gives to serde_json.
 
+use serde::de::value::{BorrowedStrDeserializer, MapDeserializer};
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::{Error, Result};
 
@@ -91,7 +92,12 @@ impl<'a> Deserializer<'a> for &mut Skim<'a> {
                 }
                 (quoted, Escapes::Numbers) => by_serde_json(quoted, visitor),
             },
-            _ => by_serde_json(self.word(), visitor),
+            _ => match self.word() {
+                "null" => visitor.visit_unit(),
+                "true" => visitor.visit_bool(true),
+                "false" => visitor.visit_bool(false),
+                number => by_serde_json(number, visitor),
+            },
         }
     }
 
@@ -107,11 +113,12 @@ impl<'a> Deserializer<'a> for &mut Skim<'a> {
         self.deserialize_any(IgnoredAny).and_then(|_| visitor.visit_none())
     }
 
-    /// This is how a `RawValue` asks for its text.
+    /// This is how a `RawValue` asks for its text, which it takes as the one field of that name.
     fn deserialize_newtype_struct<V: Visitor<'a>>(self, name: &'static str, visitor: V) -> Result<V::Value> {
-        let start = self.at;
+        let start = self.peek().map(|_| self.at).ok_or_else(refusal)?;
         self.deserialize_ignored_any(IgnoredAny)?;
-        serde_json::Deserializer::from_str(&self.text[start..self.at]).deserialize_newtype_struct(name, visitor)
+        let text = BorrowedStrDeserializer::new(&self.text[start..self.at]);
+        visitor.visit_map(MapDeserializer::new([(name, text)].into_iter()))
     }
 
     serde::forward_to_deserialize_any! {

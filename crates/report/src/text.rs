@@ -30,11 +30,20 @@ pub fn printable(text: &str) -> String {
 
 /// Printable, on one line, and at most `limit` characters long.
 pub fn one_line(text: &str, limit: usize) -> String {
-    clipped(&text.split_whitespace().collect::<Vec<_>>().join(" "), limit)
+    let mut line = String::with_capacity(text.len().min(limit));
+    for word in text.split_whitespace() {
+        line.push_str(if line.is_empty() { "" } else { " " });
+        line.push_str(word);
+    }
+    clipped(&line, limit)
 }
 
 /// Printable, and at most `limit` characters long.
 pub(crate) fn clipped(text: &str, limit: usize) -> String {
+    // Most texts are plain, and a page holds thousands.
+    if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) && text.len() <= limit {
+        return text.to_owned();
+    }
     let line = printable(text);
     if line.chars().count() <= limit {
         return line;

@@ -92,16 +92,22 @@ impl Cache {
 
     /// None if it is missing, damaged or half written.
     pub fn read<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
-        let bytes = fs::read(self.path_to_read(name)).ok()?;
-        let (digest, json) = bytes.split_first_chunk()?;
-        (u64::from_le_bytes(*digest) == xxh3_64(json)).then(|| serde_json::from_slice(json).ok())?
+        serde_json::from_slice(&self.read_bytes(name)?).ok()
     }
 
-    /// The digest in front of the value makes a rename and a sync needless.
+    pub fn read_bytes(&self, name: &str) -> Option<Vec<u8>> {
+        let file = fs::read(self.path_to_read(name)).ok()?;
+        let (digest, bytes) = file.split_first_chunk()?;
+        (u64::from_le_bytes(*digest) == xxh3_64(bytes)).then(|| bytes.to_vec())
+    }
+
     pub fn write(&self, name: &str, value: &impl Serialize) -> Result<()> {
-        let path = self.path_to_write(name);
-        let json = serde_json::to_vec(value).at(&path)?;
-        self.create(name)?.write_all(&[&xxh3_64(&json).to_le_bytes(), &json[..]].concat()).at(&path)
+        self.write_bytes(name, &serde_json::to_vec(value).at(&self.path_to_write(name))?)
+    }
+
+    /// The digest in front of the bytes makes a rename and a sync needless.
+    pub fn write_bytes(&self, name: &str, bytes: &[u8]) -> Result<()> {
+        self.create(name)?.write_all(&[&xxh3_64(bytes).to_le_bytes(), bytes].concat()).at(&self.path_to_write(name))
     }
 
     /// A file to fill, and then to [`Self::seal`].

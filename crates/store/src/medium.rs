@@ -5,6 +5,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::thread;
 
 use object_store::ObjectStore;
 use serde::Serialize;
@@ -37,6 +38,9 @@ pub(crate) trait Medium: Debug + Send + Sync {
     fn publish(&self, key: &str, draft: NamedTempFile) -> Result<()>;
     fn remove(&self, key: &str) -> Result<()>;
     fn remove_folder(&self, folder: &str) -> Result<()>;
+
+    /// Sends what a draft holds so far on its way, so that publishing it waits less.
+    fn start_saving(&self, _draft: &NamedTempFile) {}
 
     fn publish_json(&self, key: &str, content: &serde_json::Value) -> Result<()> {
         let mut draft = self.draft(key)?;
@@ -106,6 +110,11 @@ impl Medium for Folder {
         let folder = path.parent().unwrap_or(&path);
         create_private_dir(folder)?;
         NamedTempFile::with_prefix_in(DRAFT, folder).at(folder)
+    }
+
+    fn start_saving(&self, draft: &NamedTempFile) {
+        // On a handle of its own, so that a failure is still reported to `publish`.
+        let _ = draft.reopen().and_then(|file| thread::Builder::new().spawn(move || file.sync_data()));
     }
 
     /// Fails if the key is taken.

@@ -31,7 +31,8 @@ impl Store {
             Err(TryLockError::WouldBlock) => return Ok(Compacted::default()),
             locked => locked.at(&path)?,
         }
-        let snapshot = self.snapshot()?;
+        // Each file that is read is checked then.
+        let snapshot = self.snapshot_checking(effort == Effort::Full && !self.is_shared)?;
         let mut merge = Merge { store: self, snapshot: &snapshot, effort, transaction: self.begin()? };
         let reclaim = merge.facts()?;
         match reclaim.as_ref().filter(|_| effort == Effort::Full) {

@@ -8,6 +8,7 @@ use arrow::datatypes::FieldRef;
 use failstream_model::Row;
 use object_store::ObjectStore;
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
+use rayon::prelude::*;
 
 use crate::commit::{COMMITS, DataFile, Inventory, checksum};
 use crate::medium::Medium;
@@ -22,6 +23,12 @@ pub struct Snapshot {
 impl Store {
     /// Fails on any damage, so that no count is silently short.
     pub fn snapshot(&self) -> Result<Snapshot> {
+        // Reading a whole bucket for each query would cost too much; `repair` does that.
+        self.snapshot_checking(!self.is_shared)
+    }
+
+    /// Without `all_bytes`, only the size of each file is checked.
+    pub(crate) fn snapshot_checking(&self, all_bytes: bool) -> Result<Snapshot> {
         let mut inventory = Inventory::take(&*self.medium)?;
         if let Some((_, error)) = inventory.damaged_commits.pop() {
             return Err(error);
@@ -31,12 +38,10 @@ impl Store {
                 "it is missing",
             ));
         }
-        for (key, file) in &inventory.live {
-            // Reading a whole bucket for each query would cost too much; `repair` does that.
-            if !self.is_shared || inventory.present.get(key).is_none_or(|present| present.bytes != file.bytes) {
-                self.verify(file)?;
-            }
-        }
+        let doubtful = inventory.live.par_iter().filter(|&(key, file)| {
+            all_bytes || inventory.present.get(key).is_none_or(|present| present.bytes != file.bytes)
+        });
+        doubtful.find_map_first(|(_, file)| self.verify(file).err()).map_or(Ok(()), Err)?;
         Ok(Snapshot { medium: self.medium.clone(), files: inventory.live.into_values().collect() })
     }
 

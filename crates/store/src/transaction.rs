@@ -7,8 +7,9 @@ use arrow::array::RecordBatch;
 use arrow::datatypes::SchemaRef;
 use failstream_model::{Row, Rows};
 use parquet::arrow::ArrowWriter;
-use parquet::basic::{Compression, ZstdLevel};
+use parquet::basic::Compression;
 use parquet::file::properties::{EnabledStatistics, WriterProperties, WriterPropertiesBuilder};
+use rayon::prelude::*;
 use tempfile::NamedTempFile;
 
 use crate::commit::{COMMITS, Commit, DataFile, PENDING, checksum};
@@ -16,7 +17,7 @@ use crate::medium::{Medium, to_json};
 use crate::{At, FORMAT, Result, Store, tables};
 
 /// Bounds the memory of the writer, and of each later reader.
-const ROW_GROUP_BYTES: usize = 8 << 20;
+const ROW_GROUP_BYTES: usize = 2 << 20;
 /// Larger pages compress a little better, but each needs new memory, which costs more time than compressing it.
 const PAGE_BYTES: usize = 128 << 10;
 /// A page's size is checked after so many values.
@@ -63,19 +64,29 @@ impl Store {
 impl Transaction<'_> {
     /// May be called from several threads at once.
     pub fn append(&self, rows: &Rows) -> Result<()> {
-        self.write(&rows.readings)?;
-        self.write(&rows.threads)?;
-        self.write(&rows.requests)?;
-        self.write(&rows.calls)?;
-        self.write(&rows.results)?;
-        self.write(&rows.events)
+        let Rows { readings, threads, requests, calls, results, events } = rows;
+        let (large, small) = (
+            [self.batch(results), self.batch(calls), self.batch(requests)],
+            [self.batch(events), self.batch(threads), self.batch(readings)],
+        );
+        let mut waiting = large.into_iter().chain(small).flatten().collect::<Result<Vec<_>>>()?;
+        while !waiting.is_empty() {
+            // A table that another thread is writing can wait.
+            let free = waiting.iter().position(|(table, _)| self.tables[table].file.try_lock().is_ok());
+            let (table, batch) = waiting.remove(free.unwrap_or_default());
+            self.write_batch(table, &batch)?;
+        }
+        Ok(())
     }
 
     pub(crate) fn write<T: Row>(&self, rows: &[T]) -> Result<()> {
-        if rows.is_empty() {
-            return Ok(());
-        }
-        self.write_batch(T::TABLE, &serde_arrow::to_record_batch(self.tables[T::TABLE].schema.fields(), &rows)?)
+        self.batch(rows).transpose()?.map_or(Ok(()), |(table, batch)| self.write_batch(table, &batch))
+    }
+
+    /// With the name of its table. None for no rows.
+    fn batch<T: Row>(&self, rows: &[T]) -> Option<Result<(&'static str, RecordBatch)>> {
+        let fields = self.tables[T::TABLE].schema.fields();
+        (!rows.is_empty()).then(|| Ok((T::TABLE, serde_arrow::to_record_batch(fields, &rows)?)))
     }
 
     pub(crate) fn write_batch(&self, table: &str, batch: &RecordBatch) -> Result<()> {
@@ -86,7 +97,7 @@ impl Transaction<'_> {
             Some(writer) => writer,
             None => {
                 let properties = WriterProperties::builder()
-                    .set_compression(Compression::ZSTD(ZstdLevel::default()))
+                    .set_compression(Compression::LZ4_RAW)
                     .set_data_page_size_limit(PAGE_BYTES)
                     .set_write_batch_size(VALUES_AT_ONCE)
                     .set_statistics_enabled(EnabledStatistics::None);
@@ -101,6 +112,7 @@ impl Transaction<'_> {
         writer.write(batch).at(path)?;
         if writer.in_progress_size() > ROW_GROUP_BYTES {
             writer.flush().at(path)?;
+            self.medium.start_saving(writer.inner());
         }
         Ok(())
     }
@@ -108,24 +120,22 @@ impl Transaction<'_> {
     /// Writes nothing if nothing changed.
     pub fn commit(self) -> Result<()> {
         let Self { medium, id, tables, removed, adopted: mut added, drops_secrets } = self;
-        let mut drafts = Vec::new();
-        for (table, TableWriter { key, file, .. }) in tables {
-            let Some(writer) = file.into_inner().unwrap_or_else(PoisonError::into_inner) else {
-                continue;
-            };
+        let finish = |(table, TableWriter { key, file, .. }): (&str, TableWriter)| {
+            let Some(writer) = file.into_inner().unwrap_or_else(PoisonError::into_inner) else { return Ok(None) };
             let place = medium.locate(&key);
             let draft = writer.into_inner().at(&place)?;
             let bytes = draft.as_file().metadata().at(&place)?.len();
             let checksum = Some(draft.reopen().and_then(checksum).at(&place)?);
-            added.push(DataFile { table: table.to_owned(), name: format!("{id}.parquet"), bytes, checksum });
-            drafts.push((key, draft));
-        }
+            Ok(Some((DataFile { table: table.to_owned(), name: format!("{id}.parquet"), bytes, checksum }, draft)))
+        };
+        let drafts: Vec<_> = tables.into_par_iter().map(finish).filter_map(Result::transpose).collect::<Result<_>>()?;
+        added.extend(drafts.iter().map(|(file, _)| file.clone()));
         if added.is_empty() && removed.is_empty() {
             return Ok(());
         }
         let (pending, key) = (format!("{COMMITS}/{id}{PENDING}"), format!("{COMMITS}/{id}.json"));
         medium.publish(&pending, medium.draft(&pending)?)?;
-        drafts.into_iter().try_for_each(|(key, draft)| medium.publish(&key, draft))?;
+        drafts.into_iter().try_for_each(|(file, draft)| medium.publish(&file.key(), draft))?;
         let commit = Commit { format: FORMAT, added, removed, drops_secrets };
         medium.publish_json(&key, &to_json(&commit, &medium.locate(&key))?)?;
         // The rows are stored by now, and compaction removes a mark that stays.

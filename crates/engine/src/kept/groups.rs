@@ -3,12 +3,13 @@
 //! A fork holds copies of its parent's calls, so what is derived from one depends on the other. Sessions that share any id
 //! form a group, and nothing in the layers `calls` and `sessions` reads across groups.
 
-use std::collections::hash_map::Entry;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use datafusion::arrow::array::{Array, AsArray, RecordBatch};
 use datafusion::arrow::datatypes::{Int64Type, TimestampMicrosecondType};
 use datafusion::catalog::Session;
+use datafusion::common::HashMap;
+use datafusion::common::hash_map::Entry;
 use failstream_model::{Micros, Reading};
 use futures::TryStreamExt;
 use serde::{Deserialize, Serialize};

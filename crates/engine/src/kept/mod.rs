@@ -210,9 +210,7 @@ impl Kept {
             return Ok(false);
         }
         let tables = views.catalog().kept(stage.layers()).map(|query| query.id.clone()).collect();
-        let batches = Vec::from_iter(parts::batches(&missing, batch_rows));
-        let plans = (batches.len() > 1).then(Arc::default);
-        for batch in batches {
+        for batch in parts::batches(&missing, batch_rows) {
             let sessions: SessionIds =
                 Arc::new(batch.iter().flat_map(|it| &it.sessions).map(|&id| id.to_owned()).collect());
             let name = format!("{}{}", stage.prefix(), cache.new_name());
@@ -222,7 +220,7 @@ impl Kept {
             let mut catalog = views.catalog().clone();
             catalog.retain_agents(|agent| agents.contains(agent));
             let narrowed = views.narrowed(catalog, self.inputs(stage, &sessions)).await?;
-            let files = narrowed.save(&tables, cache, &name, plans.as_ref()).await?;
+            let files = narrowed.save(&tables, cache, &name).await?;
             let (units, rows) = (batch.iter().map(|it| it.fingerprint).collect(), batch.iter().map(|it| it.rows).sum());
             let part = Part { name, units, rows, is_filtered, tables: files };
             part.save(cache)?;

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use datafusion::parquet::arrow::arrow_reader::ArrowReaderMetadata;
 use failstream_store::{Cache, CachedFile};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Fingerprint;
@@ -66,7 +67,7 @@ impl Part {
             Ok((table.clone(), File::new(&path, file.bytes, footer.schema().clone())?))
         };
         let sessions = Arc::new(units.iter().flat_map(|it| &it.sessions).map(|&id| id.to_owned()).collect());
-        Ok(Holding { files: self.tables.iter().map(open).collect::<Result<_, Error>>()?, sessions, part: self })
+        Ok(Holding { files: self.tables.par_iter().map(open).collect::<Result<_, Error>>()?, sessions, part: self })
     }
 }
 

@@ -4,6 +4,7 @@ use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
+use rayon::prelude::*;
 use tempfile::NamedTempFile;
 
 use super::file::{FileError, check_replaceable, folder_of, link_target};
@@ -24,6 +25,21 @@ pub struct Draft {
 impl Draft {
     /// Takes the mode, owner, access list and extended attributes of the file at `path`, if there is one.
     pub fn new(path: &Path, text: &str) -> Result<Self, FileError> {
+        let draft = Self::unsynced(path, text)?;
+        draft.sync().map(|()| draft)
+    }
+
+    /// They wait for the disk together.
+    pub fn all(files: &[(PathBuf, &str)]) -> Result<Vec<Self>, FileError> {
+        let drafts = files.iter().map(|(path, text)| Self::unsynced(path, text)).collect::<Result<Vec<_>, _>>()?;
+        drafts.par_iter().try_for_each(Self::sync).map(|()| drafts)
+    }
+
+    fn sync(&self) -> Result<(), FileError> {
+        self.file.as_file().sync_all().map_err(|error| FileError::Io(self.path.clone(), error))
+    }
+
+    fn unsynced(path: &Path, text: &str) -> Result<Self, FileError> {
         check_replaceable(path)?;
         let target = link_target(path)?;
         let old = fs::metadata(&target).ok();
@@ -34,14 +50,25 @@ impl Draft {
 
     /// A crash leaves the old file or the new one. Symbolic links are kept.
     pub fn publish(self) -> Result<(), FileError> {
+        Self::publish_all([self])
+    }
+
+    /// Each folder is synced once.
+    pub fn publish_all(drafts: impl IntoIterator<Item = Self>) -> Result<(), FileError> {
+        let mut targets = drafts.into_iter().map(Self::rename).collect::<Result<Vec<_>, _>>()?;
+        targets.dedup_by(|one, other| one.parent() == other.parent());
+        targets.iter().for_each(|target| sync_folder_of(target));
+        Ok(())
+    }
+
+    fn rename(self) -> Result<PathBuf, FileError> {
         let Self { file, path, target, replaces } = self;
         let outcome = if replaces { file.persist(&target) } else { file.persist_noclobber(&target) };
         outcome.map_err(|failure| match failure.error.kind() {
             ErrorKind::AlreadyExists => FileError::Changed(path),
             _ => FileError::Io(path, failure.error),
         })?;
-        sync_folder_of(&target);
-        Ok(())
+        Ok(target)
     }
 }
 
@@ -81,7 +108,6 @@ fn write(target: &Path, text: &str, old: Option<&Metadata>) -> io::Result<NamedT
         keep_owner(draft.as_file(), old).and_then(|()| keep_attributes(draft.path(), target))?;
         draft.as_file().set_permissions(old.permissions())?;
     }
-    draft.as_file().sync_all()?;
     Ok(draft)
 }
 

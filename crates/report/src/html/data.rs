@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use maud::{Markup, PreEscaped};
-use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::Page;
@@ -66,6 +65,6 @@ fn cells(page: &Page, measures: &[&str], period: i32) -> Value {
 }
 
 /// With no `<`, the text cannot end its element.
-pub fn embedded(value: &impl Serialize) -> String {
-    json!(value).to_string().replace('<', "\\u003c")
+pub fn embedded(value: &Value) -> String {
+    serde_json::to_string(value).unwrap_or_default().replace('<', "\\u003c")
 }

@@ -3,6 +3,7 @@
 use failstream_study::Share;
 use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
+use rayon::prelude::*;
 
 use super::canvas::{ACCENT, GRID, MUTED, draw, font, label};
 use super::{Plot, Rate};
@@ -37,7 +38,7 @@ pub fn plot(rates: &[Rate], axis: &Axis) -> Result<Option<Plot>, Error> {
         let sessions = rates.iter().filter(|it| it.axis == axis.name && it.bin == bin).enumerate();
         Share::of(sessions.map(|(session, it)| (session, it.failed, it.calls)))
     };
-    let shares: Vec<Share> = (0..axis.bins.len()).map(share).collect();
+    let shares: Vec<Share> = (0..axis.bins.len()).into_par_iter().map(share).collect();
     let heights = shares.iter().filter_map(|it| it.rate.high.or(it.rate.estimate));
     let Some(top) = heights.reduce(f64::max) else { return Ok(None) };
     let svg = draw(HEIGHT, |area| {

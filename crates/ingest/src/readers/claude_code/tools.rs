@@ -9,6 +9,7 @@ use super::record::{Block, Record};
 use super::{AGENT, details, shared_id};
 use crate::lenient::Lenient;
 use crate::readers::tools::{Answer, Dialect, Tool};
+use crate::skim;
 
 pub const DIALECT: Dialect = Dialect {
     names: &[AGENT, "claude"],
@@ -36,7 +37,8 @@ fn action_of(tool: &str) -> &'static str {
 pub fn call(block: &Block) -> Tool {
     let raw = block.input.map_or("{}", |input| input.get());
     // Nesting past serde_json's limit is kept as text.
-    tool(block.name.text().unwrap_or_default(), serde_json::from_str(raw).unwrap_or_else(|_| raw.into()))
+    let input = skim::object(raw).or_else(|| serde_json::from_str(raw).ok());
+    tool(block.name.text().unwrap_or_default(), input.unwrap_or_else(|| raw.into()))
 }
 
 fn tool(tool: &str, input: Value) -> Tool {
