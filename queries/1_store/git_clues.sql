@@ -1,8 +1,9 @@
--- purpose: What git's answer to a call shows of a repository: its `remote`, and the `commit`s that it listed.
+-- purpose: What git's answer to a call shows of a repository: its `remote`, and the `commit`s that it listed. Each comes once,
+--   though every fork holds a copy of the call and of its answer.
 -- view: fixed joins
 WITH answers AS (
   SELECT a.call_id, a.names_origin, r.output_head AS output
-  FROM (SELECT call_id, regexp_like(replace(command, chr(10), ' '), 'git (?:pull|fetch)(?: -[^ ]+)* origin') AS names_origin
+  FROM (SELECT DISTINCT call_id, regexp_like(replace(command, chr(10), ' '), 'git (?:pull|fetch)(?: -[^ ]+)* origin') AS names_origin
         FROM stored_calls WHERE regexp_like(command, 'git (?:push|pull|fetch|remote|log|commit)|gh pr create')) a
   JOIN stored_results r ON r.call_id = a.call_id
 ), said AS (
@@ -15,7 +16,7 @@ WITH answers AS (
            string_to_array(replace(output, 'remote ', ''), chr(10))[1:12])) AS line
   FROM answers
 )
-SELECT call_id, CASE WHEN starts_with(line, 'remote ') THEN 'remote' ELSE 'commit' END AS kind,
+SELECT DISTINCT call_id, CASE WHEN starts_with(line, 'remote ') THEN 'remote' ELSE 'commit' END AS kind,
        CASE WHEN starts_with(line, 'remote ') THEN substr(line, 8)
             WHEN starts_with(line, '[') THEN left(split_part(line, ' ', 2), 7)
             ELSE left(replace(left(line, 14), 'commit ', ''), 7) END AS clue

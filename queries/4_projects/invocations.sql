@@ -8,8 +8,6 @@ WITH typed AS (
   FROM command_history
   WHERE NOT is_nested AND outcome IN ('ok', 'error') AND project IS NOT NULL
     AND NOT regexp_like(line, '^(cd|export|source|\.|true|false|sleep|pwd|set|\[\[?)( |$)') AND (writes OR NOT starts_with(line, 'echo'))
-    -- After `env`, a value with a space cannot be told from the command.
-    AND NOT (starts_with(line, 'env ') AND strpos(phrases, '=') > 0)
 ), commands AS (
   -- `env A=1 make` is `A=1 make`.
   SELECT * EXCLUDE (line, family, setup), coalesce(substr(whole, length(variables) + 5), whole) AS line,
