@@ -137,3 +137,11 @@ fn advice_about_pauses_is_given_once_for_all_projects() {
     scratch.run(&["reject", advice["id"].as_str().unwrap()]);
     assert_eq!(scratch.proposals("trim").len(), 0);
 }
+
+#[test]
+fn a_trim_shows_calls_that_worked_since_it_is_about_no_failure() {
+    let work = |log: Log| growing(log, 4000).times(150, |log, _| log.browse(1)).context(300_000);
+    let ending = |name, reply: fn(&str) -> _| sessions(name, 3, |log| work(log).bash("make", reply("at the end")));
+    let scratch = Scratch::with_logs([ending("failed", exit), ending("worked", ok)].concat());
+    assert_eq!(column(&scratch.proposals("trim")[0]["evidence"]["examples"], "outcome"), ["ok"; 3]);
+}

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use failstream_policy::{Boundary, INSTRUCTION_TOKEN_BUDGET};
 
 use crate::change::{Change, RuleAction, Setting};
-use crate::evidence::{Savings, Usd};
+use crate::evidence::{Evidence, Savings, Usd};
 use crate::patterns::Pattern;
 use crate::project::Project;
 use crate::proposal::{Draft, Proposal};
@@ -23,7 +23,12 @@ pub(crate) type Trim = Option<(Draft, f64)>;
 
 pub(crate) fn propose(project: &Project, pattern: &Pattern, draft: fn(&Project, &Pattern) -> Trim) -> Option<Proposal> {
     let (draft, units) = draft(project, pattern)?;
-    let proposal = project.propose(draft, pattern.origin.clone(), &pattern.incidents);
+    let mut proposal = project.propose(draft, pattern.origin.clone(), &pattern.incidents);
+    // A failure among the examples would look like the reason for the change.
+    let worked: Vec<_> = pattern.incidents.iter().copied().filter(|it| it.call.outcome == "ok").collect();
+    if !worked.is_empty() {
+        proposal.evidence.examples = Evidence::of(&worked).examples;
+    }
     let [low, usual, high] = pattern.saved_nanos.map(|nanos| Usd::from_nanos(nanos as f64 * units));
     // Where compactions fall is partly chance, so a worse outlook can come out better.
     let saves = Savings {
