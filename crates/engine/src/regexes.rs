@@ -7,7 +7,8 @@ use datafusion::arrow::array::{Array, ArrayRef, AsArray, BooleanArray, ListBuild
 use datafusion::arrow::datatypes::DataType;
 use datafusion::common::Result;
 use datafusion::functions::regex::{regexp_like, regexp_match, regexp_replace};
-use datafusion::logical_expr::{ColumnarValue, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature};
+use datafusion::logical_expr::simplify::{ExprSimplifyResult, SimplifyContext};
+use datafusion::logical_expr::{ColumnarValue, Expr, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature};
 use regex::Regex;
 
 pub fn functions() -> [ScalarUDF; 3] {
@@ -29,6 +30,15 @@ impl ScalarUDFImpl for CompiledOnce {
 
     fn return_type(&self, types: &[DataType]) -> Result<DataType> {
         self.0.return_type(types)
+    }
+
+    /// `regexp_like` becomes the operator `~`, which compiles anew, so that is allowed only with flags.
+    fn simplify(&self, arguments: Vec<Expr>, context: &SimplifyContext) -> Result<ExprSimplifyResult> {
+        if arguments.len() > 2 {
+            self.0.simplify(arguments, context)
+        } else {
+            Ok(ExprSimplifyResult::Original(arguments))
+        }
     }
 
     fn invoke_with_args(&self, call: ScalarFunctionArgs) -> Result<ColumnarValue> {
@@ -108,6 +118,7 @@ mod tests {
         let calls = [
             "regexp_like(t, P)",
             "regexp_like(t, P, 'i')",
+            "regexp_like(t, P, '')",
             "regexp_match(t, P)",
             "regexp_replace(t, P, '-')",
             r"regexp_replace(t, P, '\1')",
