@@ -2,6 +2,7 @@
 --   sessions need to know of each other's commands. `folder` is where a command ran, below its checkout, and null
 --   if that is unknown. `setup` holds its variables, and what its call exported or sourced, one to a line.
 --   `wrapper` is a program such as `timeout` that `line` leaves out, and `phrases` holds the arguments that have a space in them.
+--   `env_variables` holds those that `env` gives it, each with a line end.
 -- view: kept
 WITH begun AS (
   SELECT c.call_id, c.session_id, c.thread_id, c.position, c.step, c.agent, c.project, c.started_at, c.outcome, s.cd_part, s.setup,
@@ -25,6 +26,8 @@ WITH begun AS (
 SELECT c.call_id, c.session_id, c.thread_id, c.position, c.step, c.agent, c.project, c.started_at, c.outcome,
        p.part, p.is_nested, p.assignments, p.line, p.family, p.is_helper, p.is_read_only, p.status_shows, p.writes,
        CASE WHEN NOT starts_with(p.line, p.words[1]) THEN p.words[1] END AS wrapper,
+       CASE WHEN starts_with(p.line, 'env ')
+            THEN regexp_match(array_to_string(p.words, chr(10)), '(?m)^env\n((?:[A-Za-z_0-9]+=.*\n)+)')[1] END AS env_variables,
        btrim(regexp_replace(left(array_to_string(p.words, chr(9)), 300), '(^|\t)[^ \t]*(\t[^ \t]*)*(\t|$)', ' ', 'g')) AS phrases,
        CASE WHEN p.part > c.cd_part THEN c.after ELSE c.before END AS folder,
        concat_ws(chr(10), nullif(p.assignments, ''), c.setup) AS setup

@@ -10,7 +10,7 @@ SELECT call_id,
        bool_or(NOT (status_shows OR is_read_only OR is_nested)) AS hides_status,
        min(CASE WHEN family = 'cd' THEN part END) AS cd_part,
        CASE WHEN count(*) FILTER (WHERE family = 'cd') = 1 THEN min(CASE WHEN family = 'cd' THEN btrim(substr(line, 4), '"') END) END AS cd_to,
-       nullif(concat_ws(chr(10), min(CASE WHEN starts_with(line, 'export ') THEN assignments END),
+       nullif(concat_ws(chr(10), nullif(array_to_string(array_sort(array_agg(assignments) FILTER (WHERE starts_with(line, 'export '))), chr(10)), ''),
                         -- Without `set -a`, a sourced file's variables would not reach the command.
                         max(CASE WHEN line IN ('set -a', 'set -o allexport') THEN 'set -a && ' ELSE '' END)
                         || min(CASE WHEN words[1] IN ('source', '.') THEN 'source ' || regexp_replace(words[2], '^\./', '') END)), '') AS setup

@@ -6,9 +6,8 @@ WITH listed AS (
 ), parts AS (
   SELECT call_id, command['part'] AS part, command['joined_by'] AS joined_by,
          command['is_nested'] AS is_nested, command['words'] AS words,
-         regexp_replace(replace(CASE WHEN command['words'][1] = 'export' THEN substr(array_to_string(command['words'], chr(10)), 8)
-                                     ELSE array_to_string(command['assignments'], chr(10)) END, '"', ''),
-                        '(?m)^([A-Za-z_0-9]+=)(.* .*)$', '\1"\2"', 'g') AS assignments,
+         CASE WHEN command['words'][1] = 'export' THEN substr(array_to_string(command['words'], chr(1)), 8)
+              ELSE array_to_string(command['assignments'], chr(1)) END AS variables,
          cardinality(command['writes_to']) > 0 AS writes,
          regexp_replace(
            regexp_replace(array_to_string(command['words'], ' '),
@@ -17,6 +16,9 @@ WITH listed AS (
   FROM listed
 ), named AS (
   SELECT *,
+         regexp_replace(regexp_replace(replace(replace(variables, chr(10), '\n'), chr(1), chr(10)),
+                                       '(?m)^([^ "\n]+)"([^ "\n]*)"([^ "\n]*)$', '\1\2\3', 'g'),
+                        '(?m)^([^ =\n]+=)((?:[^"\n].*)? .*)$', '\1"\2"', 'g') AS assignments,
          -- Looks at things and changes none, so that it is never the point of a compound command.
          NOT writes AND regexp_like(line || ' ', '^(\[\[?|basename|cat|cd|column|cut|date|diff|dirname|du|echo|egrep|export|false|file|find|grep|head|jq|ls|nl|od|printf|pwd|rg|sed|set|sleep|sort|stat|tail|test|tr|tree|true|uniq|wc|which|xxd|awk) ')
            AND NOT regexp_like(line, '^sed( .*)? (-[Enrsuz]*i|--in-place)|^find( .*)? -(delete|exec|ok|fprint|fls)|^sort( .*)? (-[a-zA-Z]*o|--output)|^g?awk( .*)? -i ?inplace') AS is_helper,

@@ -3,17 +3,16 @@
 WITH typed AS (
   -- A commit is the same command whatever its message, but not with its hooks turned off after that.
   SELECT *, CASE WHEN starts_with(line, 'git commit ') THEN left(regexp_replace(line, '(?s)( -[a-z]*m) .*?( --no-verify| -n)?$', '\1\2'), 300)
-                 ELSE left(line, 300) END AS whole,
-         CASE WHEN starts_with(line, 'env ') THEN regexp_match(line, '^env ((?:[A-Za-z_0-9]+=[^ ]* )+)')[1] END AS variables
+                 ELSE left(line, 300) END AS whole
   FROM command_history
   WHERE NOT is_nested AND outcome IN ('ok', 'error') AND project IS NOT NULL
     AND NOT regexp_like(line, '^(cd|export|source|\.|true|false|sleep|pwd|set|\[\[?)( |$)') AND (writes OR NOT starts_with(line, 'echo'))
 ), commands AS (
   -- `env A=1 make` is `A=1 make`.
-  SELECT * EXCLUDE (line, family, setup), coalesce(substr(whole, length(variables) + 5), whole) AS line,
-         CASE WHEN variables IS NULL THEN family
-              ELSE rtrim(regexp_match(substr(whole, length(variables) + 5) || ' ', '^[^ ]+ (?:[a-z][a-z0-9:_-]* )?')[1]) END AS family,
-         coalesce(btrim(replace(variables, ' ', chr(10)) || setup, chr(10)), setup) AS setup
+  SELECT * EXCLUDE (line, family, setup), coalesce(substr(whole, length(env_variables) + 5), whole) AS line,
+         CASE WHEN env_variables IS NULL THEN family
+              ELSE rtrim(regexp_match(substr(whole, length(env_variables) + 5) || ' ', '^[^ ]+ (?:[a-z][a-z0-9:_-]* )?')[1]) END AS family,
+         coalesce(btrim(env_variables || setup, chr(10)), setup) AS setup
   FROM typed
 )
 SELECT call_id, session_id, thread_id, position, step, project, started_at, outcome, part, true AS is_command,

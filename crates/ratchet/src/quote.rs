@@ -54,10 +54,10 @@ pub(crate) fn name(text: &str) -> Option<String> {
 
 /// A command to recommend in place of `mistake`, unless it adds a word that overrides a safeguard.
 pub(crate) fn remedy(typed: &str, mistake: &str) -> Option<String> {
-    // A variable's value may be several words, which are judged like any others.
+    // A variable's value may be several words, which are judged like any others. With `$` or `~`, its quotes may have been others.
     static QUOTED_VALUE: LazyLock<Option<Regex>> =
-        LazyLock::new(|| Regex::new(r#"((?:^| )[A-Za-z_0-9]+=)"([^"]+)""#).ok());
-    let text = &*QUOTED_VALUE.as_ref()?.replace_all(typed, "$1$2");
+        LazyLock::new(|| Regex::new(r#"((?:^| )[A-Za-z_0-9]+=)"([^"$~]+)""#).ok());
+    let text = &*QUOTED_VALUE.as_ref()?.replace_all(typed, "$1 $2");
     let overrides = |word: &str| {
         let is_short_flags = word.starts_with('-') && !word.starts_with("--") && word.len() <= 4;
         let lower = word.to_lowercase().replace('_', "-");
@@ -106,11 +106,19 @@ mod tests {
 
     #[test]
     fn only_a_variables_value_may_stand_in_quotes() {
-        let fix = r#"A="-D warnings" B="x y" make"#;
+        let fix = r#"A="-W unused" B="x y" make"#;
         assert_eq!(remedy(fix, "make"), Some(format!("`{fix}`")));
-        for fix in
-            [r#"A="x --force" make"#, r#"A="x $(id)" make"#, r#"A="x y make"#, r#"make "x y""#, r#"A="x`y" make"#]
-        {
+        for fix in [
+            r#"A="x --force" make"#,
+            r#"A="sudo -E" make"#,
+            r#"A="~/x y" make"#,
+            r#"A="x$HOME y" make"#,
+            r#"A="-x="a b"" make"#,
+            r#"A="x $(id)" make"#,
+            r#"A="x y make"#,
+            r#"make "x y""#,
+            r#"A="x`y" make"#,
+        ] {
             assert_eq!(remedy(fix, "make"), None, "{fix}");
         }
     }

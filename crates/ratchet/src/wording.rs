@@ -168,7 +168,12 @@ pub(crate) fn prefix(it: &Facts) -> Option<Advice> {
 
 /// A command with variables before it, or after a file is sourced. `setup` has one of these to a line.
 fn set_up(setup: &str, command: &str) -> Option<String> {
-    let (sourced, variables): (Vec<_>, Vec<_>) = setup.lines().partition(|it| it.contains("source "));
+    let (sourced, variables): (Vec<_>, Vec<_>) =
+        setup.lines().partition(|it| it.trim_start_matches("set -a && ").starts_with("source "));
+    // Without its quotes, the rest of a value would be run.
+    if variables.iter().any(|it| it.contains(' ') && !it.ends_with('"')) {
+        return None;
+    }
     let words = sourced.into_iter().flat_map(|it| [it, "&&"]).chain(variables).chain([command]);
     quote::remedy(&words.collect::<Vec<_>>().join(" "), command)
 }
