@@ -1,9 +1,9 @@
 -- purpose: The amounts that can be added up over any choice of agents, projects and days. A session counts wholly on the day on
 --   which it starts. Over all rows, the measures of a category equal those of `report_categories`.
-WITH found AS (
-  SELECT session_id, split_part(classifier, '.', 1) AS category, count(DISTINCT thread_id) AS threads,
-         count(DISTINCT CASE WHEN is_waste OR NOT starts_with(classifier, 'recurring.') THEN call_id END) AS calls
-  FROM finding_rows WHERE NOT is_experimental GROUP BY session_id, split_part(classifier, '.', 1)
+WITH affected AS (
+  SELECT DISTINCT f.session_id, k.category,
+         CASE WHEN k.unit <> 'calls' THEN f.thread_id WHEN f.is_waste OR k.category <> 'recurring' THEN f.call_id END AS unit_id
+  FROM categories k JOIN finding_rows f ON split_part(f.classifier, '.', 1) = k.category WHERE NOT f.is_experimental
 ), amounts AS (
   SELECT session_id, unnest(['sessions', 'calls', 'calls_with_outcome', 'failed_calls']) AS measure,
          unnest([1, calls, calls_with_outcome, failed_calls]) AS amount
@@ -15,8 +15,7 @@ WITH found AS (
   UNION ALL
   SELECT session_id, 'findings:' || category, 1 FROM findings WHERE NOT is_experimental
   UNION ALL
-  SELECT f.session_id, 'affected:' || k.category, CASE k.unit WHEN 'calls' THEN f.calls ELSE f.threads END
-  FROM categories k JOIN found f ON f.category = k.category
+  SELECT session_id, 'affected:' || category, 1 FROM affected WHERE unit_id IS NOT NULL
   UNION ALL
   SELECT o.session_id, 'observable:' || k.category, o.observable FROM categories k JOIN observed_totals o ON o.category = k.observed_as
 )

@@ -9,7 +9,7 @@ use failstream_ingest::Redactor;
 use failstream_queries::Role;
 use failstream_ratchet::{Destination, Harness, Kind, LayerCount, Proposal, ProposalScope, plan};
 use failstream_report::bill::Spend;
-use failstream_report::{Classifier, Filters, PROPOSALS_IN_PAGE, PlotData, Preview, Report};
+use failstream_report::{Classifier, Filters, PROPOSALS_IN_PAGE, PlotData, Preview, Rates, Report};
 use jiff::Timestamp;
 
 use crate::advisor::{Advisor, graphs};
@@ -58,16 +58,17 @@ impl Advisor {
         let timelines = self.analysis.query("report_timelines")?;
         let sql = format!("SELECT * FROM ({timelines}\n) ORDER BY session_id, place, call_id, started_at, lanes[1]");
         let [sessions, calls] = [report.timeline_sessions(), report.cited_calls()].map(|ids| ids.join("\n"));
-        let (reaches, redactor, mut from_settings) = (self.reaches()?, &self.redactor, Default::default());
+        let (reaches, rates) = (self.reaches()?, engine.rows("SELECT * FROM failure_rates ORDER BY session_id", &[])?);
+        let (redactor, mut meanwhile) = (&self.redactor, Default::default());
         report.plot_data.marks = rayon::in_place_scope(|beside| {
             beside.spawn(|_| {
                 let shown = report.proposals.iter().take(PROPOSALS_IN_PAGE);
                 let previews = shown.map(|it| (it.id.clone(), preview(redactor, &report, it))).collect();
-                from_settings = (graphs(&reaches, &largest, &report.proposals), previews);
+                meanwhile = (graphs(&reaches, &largest, &report.proposals), Rates::of(&rates), previews);
             });
             engine.rows(&sql, &[&sessions, &calls])
         })?;
-        (report.plot_data.graphs, report.previews) = from_settings;
+        (report.plot_data.graphs, report.plot_data.rates, report.previews) = meanwhile;
         withhold_own_rules(&mut report);
         Ok(report)
     }
@@ -101,7 +102,7 @@ impl Advisor {
                 graphs: Vec::new(),
                 days: engine.rows("SELECT * FROM report_days ORDER BY project, agent, day, measure", &[])?,
                 groups: engine.rows("SELECT * FROM report_groups ORDER BY steps DESC, group_id LIMIT 10", &[])?,
-                rates: engine.rows("SELECT * FROM failure_rates ORDER BY session_id", &[])?,
+                rates: Rates::default(),
                 sessions: engine.rows(sessions, &[])?,
                 marks: Vec::new(),
             },

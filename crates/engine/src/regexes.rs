@@ -1,7 +1,7 @@
 //! DataFusion's functions for regular expressions, with each pattern compiled once. Its own compile it again for every batch of rows.
 
 use std::collections::HashMap;
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
 use datafusion::arrow::array::{Array, ArrayRef, AsArray, BooleanArray, ListBuilder, StringArray, StringBuilder};
 use datafusion::arrow::datatypes::DataType;
@@ -65,10 +65,18 @@ fn apply(function: &str, arguments: &[ColumnarValue]) -> Option<ArrayRef> {
     })
 }
 
-/// None if it is faulty. Only the constants of queries come here, so there are few.
-fn compiled(pattern: &str) -> Option<Arc<Regex>> {
+/// For when the queries that have run will not run again. Their patterns take tens of megabytes.
+pub fn release() {
+    known().clear();
+}
+
+fn known() -> MutexGuard<'static, HashMap<String, Arc<Regex>>> {
     static KNOWN: LazyLock<Mutex<HashMap<String, Arc<Regex>>>> = LazyLock::new(Mutex::default);
-    let known = || KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+    KNOWN.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// None if it is faulty.
+fn compiled(pattern: &str) -> Option<Arc<Regex>> {
     if let Some(regex) = known().get(pattern) {
         return Some(regex.clone());
     }

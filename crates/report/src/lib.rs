@@ -26,7 +26,7 @@ pub use html::{PROPOSALS_IN_PAGE, html};
 pub use listing::{Format, Listing, json};
 pub use markdown::markdown;
 pub use phrases::short_project;
-pub use plots::{PlotData, Plots};
+pub use plots::{PlotData, Plots, Rates};
 pub use report::{
     CallLine, Category, Classifier, Cost, Filters, Finding, Outcome, Preview, Project, Report, Session, Totals,
 };

@@ -23,7 +23,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 use crate::files::{File, Files, SessionIds};
 use crate::views::{Tables, Views};
-use crate::{AcceptedChange, Error, Scope, Table};
+use crate::{AcceptedChange, Error, Scope, Table, regexes};
 use groups::{FACTS, Group};
 use parts::{Holding, Part, Unit};
 
@@ -226,6 +226,7 @@ impl Kept {
             part.save(cache)?;
             holdings.push(part.open(cache, batch)?);
         }
+        regexes::release();
         // A filter shows too little to tell which of the other parts are out of date.
         let mut needed: HashSet<String> = holdings.iter().flat_map(|it| it.part.file_names()).collect();
         needed.extend(unfiltered.into_iter().filter(|_| is_filtered));

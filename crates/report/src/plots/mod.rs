@@ -9,6 +9,7 @@ mod rows;
 mod timeline;
 
 pub(crate) use over_time::{ENOUGH_CALLS, ENOUGH_PERCENT, ENOUGH_THREADS};
+pub use rates::Rates;
 pub use rows::PlotData;
 pub(crate) use rows::{Day, FAILED_LANE, Mark, SessionLine, day_number, period_start};
 use rows::{FailureGroup, Rate};
@@ -43,8 +44,8 @@ impl Plots {
         let categories: Vec<&str> = report.categories.iter().map(|it| it.category.as_str()).collect();
         let overview = [
             groups::plot(&data.groups)?,
-            rates::plot(&data.rates, &rates::POSITION)?,
-            rates::plot(&data.rates, &rates::CONTEXT)?,
+            rates::plot(&data.rates.position, &rates::POSITION)?,
+            rates::plot(&data.rates.context, &rates::CONTEXT)?,
         ];
         let marks = data.marks_by_session();
         let worst = data.sessions.iter().take(TIMELINES).filter(|it| it.wasted_steps >= MIN_WASTED_STEPS);

@@ -3,7 +3,6 @@
 use failstream_study::Share;
 use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
-use rayon::prelude::*;
 
 use super::canvas::{ACCENT, GRID, MUTED, draw, font, label};
 use super::{Plot, Rate};
@@ -33,12 +32,27 @@ pub const CONTEXT: Axis = Axis {
     caption: "By tokens in the context. Models and projects differ between the sizes.",
 };
 
-pub fn plot(rates: &[Rate], axis: &Axis) -> Result<Option<Plot>, Error> {
-    let share = |bin: usize| {
-        let sessions = rates.iter().filter(|it| it.axis == axis.name && it.bin == bin).enumerate();
-        Share::of(sessions.map(|(session, it)| (session, it.failed, it.calls)))
-    };
-    let shares: Vec<Share> = (0..axis.bins.len()).into_par_iter().map(share).collect();
+/// The rate in each bin of each axis.
+#[derive(Debug, Default)]
+pub struct Rates {
+    pub(super) position: [Share; 5],
+    pub(super) context: [Share; 5],
+}
+
+impl Rates {
+    /// Their intervals take a while.
+    pub fn of(rates: &[Rate]) -> Self {
+        let [position, context] = [POSITION, CONTEXT].map(|axis| {
+            std::array::from_fn(|bin| {
+                let sessions = rates.iter().filter(|it| it.axis == axis.name && it.bin == bin).enumerate();
+                Share::of(sessions.map(|(session, it)| (session, it.failed, it.calls)))
+            })
+        });
+        Self { position, context }
+    }
+}
+
+pub fn plot(shares: &[Share], axis: &Axis) -> Result<Option<Plot>, Error> {
     let heights = shares.iter().filter_map(|it| it.rate.high.or(it.rate.estimate));
     let Some(top) = heights.reduce(f64::max) else { return Ok(None) };
     let svg = draw(HEIGHT, |area| {

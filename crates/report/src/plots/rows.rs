@@ -7,6 +7,8 @@ use jiff::Timestamp;
 use jiff::civil::{Date, date};
 use serde::Deserialize;
 
+use super::Rates;
+
 pub const FAILED_LANE: &str = "failed call";
 pub const EPOCH: Date = date(1970, 1, 1);
 
@@ -15,7 +17,7 @@ pub struct PlotData {
     pub days: Vec<Day>,
     /// The costliest first.
     pub groups: Vec<FailureGroup>,
-    pub rates: Vec<Rate>,
+    pub rates: Rates,
     /// The worst first.
     pub sessions: Vec<SessionLine>,
     /// By session and place.
