@@ -96,7 +96,10 @@ impl<'a> Deserializer<'a> for &mut Skim<'a> {
                 "null" => visitor.visit_unit(),
                 "true" => visitor.visit_bool(true),
                 "false" => visitor.visit_bool(false),
-                number => by_serde_json(number, visitor),
+                number => match number.parse() {
+                    Ok(count) if !number.starts_with(['0', '+']) => visitor.visit_u64(count),
+                    _ => by_serde_json(number, visitor),
+                },
             },
         }
     }
@@ -187,7 +190,10 @@ mod tests {
             format!("\"{}\"", (0..length).map(|_| pieces[random.usize(..kinds)]).collect::<String>())
         };
         match if depth == 0 { 5 } else { random.u8(..if depth < 3 { 6 } else { 4 }) } {
-            0 => random.choice(["null", "true", "false", "0", "-12", "1.5E+3", "18446744073709551616"]).unwrap().into(),
+            0 => random
+                .choice(["null", "true", "false", "0", "12", "-12", "1.5E+3", "18446744073709551616"])
+                .unwrap()
+                .into(),
             1..4 => string(random),
             4 => format!("[{}]", (0..random.u8(..3)).map(|_| json(random, depth + 1)).collect::<Vec<_>>().join(" , ")),
             _ => {

@@ -24,7 +24,8 @@ const PAGE_BYTES: usize = 128 << 10;
 const VALUES_AT_ONCE: usize = 256;
 /// A dictionary would only slow these columns down.
 const MOSTLY_DISTINCT: &str = "call_id native_id event_id request_id command input_head input_tail input_hash \
-                               output_head output_tail output_hash started_at ended_at happened_at";
+                               output_head output_tail output_hash started_at ended_at happened_at \
+                               source_line ordinal input_bytes output_bytes cache_read_tokens cache_write_tokens output_tokens";
 
 /// Rows that become visible together. Dropped without a commit, it leaves the store as it was.
 pub struct Transaction<'store> {

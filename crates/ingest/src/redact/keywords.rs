@@ -90,7 +90,7 @@ impl<T: Copy> Keywords<T> {
     #[inline(always)]
     fn suspects(&self, block: &[u8]) -> u32 {
         (0..block.len().saturating_sub(3) / 2).rev().fold(0, |pairs, pair| {
-            let [before, rest @ ..] = block[2 * pair..].first_chunk::<5>().copied().unwrap_or_default();
+            let (before, rest) = (block[2 * pair], block[2 * pair + 1..].first_chunk().copied().unwrap_or([0; 4]));
             let around = BEFORE[usize::from(before)] | AFTER[usize::from(rest[3])];
             pairs + pairs + u32::from(self.neighbours[hash(rest)] & around != 0)
         })
