@@ -74,11 +74,7 @@ impl Local {
 
     async fn make_one(&self, state: &SessionState, plan: LogicalPlan) -> Result<Made, Error> {
         if let Some(schema) = empty::schema_if_empty(state, &plan).await? {
-            return Ok(Made {
-                name: String::new(),
-                table: Arc::new(MemTable::try_new(schema, vec![Vec::new()])?),
-                plan: None,
-            });
+            return Ok(Made { name: String::new(), table: no_rows(schema)?, plan: None });
         }
         let optimized = state.optimize(&plan)?;
         match self.run(state, &optimized).await {
@@ -98,7 +94,7 @@ impl Local {
         plan: &LogicalPlan,
     ) -> Result<Arc<dyn TableProvider>, Error> {
         if empty::is_empty(state, plan).await? {
-            return Ok(Arc::new(MemTable::try_new(stored::nullable(plan.schema().as_arrow()), vec![Vec::new()])?));
+            return no_rows(stored::nullable(plan.schema().as_arrow()));
         }
         self.run(state, plan).await
     }
@@ -157,6 +153,10 @@ impl Local {
         let (file, path) = file.keep().map_err(|error| Error::Spill(error.error))?;
         Ok((path, parquet_writer(file, schema).map_err(DataFusionError::from)?))
     }
+}
+
+fn no_rows(schema: SchemaRef) -> Result<Arc<dyn TableProvider>, Error> {
+    Ok(Arc::new(MemTable::try_new(schema, vec![Vec::new()])?))
 }
 
 /// For files that are read back on this machine, and so favour speed over size.

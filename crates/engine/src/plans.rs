@@ -198,13 +198,16 @@ mod tests {
 
             plans.keep("q", &needs, tables("[3]").await, &made);
             assert_eq!(next_command(&catalog, "[10, 200]").await, None, "it reads a table that it was not said to");
-            plans.keep("q", &needs, first, &made);
+            plans.keep("q", &needs, first.clone(), &made);
             assert_eq!(next_command(&catalog, "[10, 200]").await, Some(410.into()));
             assert_eq!(next_command(&catalog, "[0.5]").await, None);
             assert_eq!(next_command(&other_catalog, "[10, 200]").await, None);
 
             plans.kept().plans.get_mut("q").unwrap().steps[1].digest += 1;
             assert_eq!(next_command(&catalog, "[10, 200]").await, None, "it was not read back as it was written");
+
+            drop((made, context.deregister_table("t")));
+            assert_eq!(Arc::strong_count(&first["t"]), 1, "the plan holds on to rows");
         });
     }
 }
